@@ -1,0 +1,1 @@
+"""Exact, fast Bayesian sparse regression for far fewer observations than predictors."""
