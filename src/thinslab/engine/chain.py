@@ -1,0 +1,164 @@
+"""One Markov chain: its arrays, where it starts, and running it."""
+
+import math
+
+import numpy as np
+
+from thinslab.engine.draws import Draws
+from thinslab.engine.model import BULK, NOISE, SLAB, Scale, VariancePrior
+from thinslab.engine.partition import MOST_ACTIVE
+from thinslab.engine.rotation import Rotation
+from thinslab.engine.search import Subset
+from thinslab.engine.state import (
+    ALONG_BULK,
+    ALONG_NOISE,
+    ALONG_SLAB,
+    ALONG_SLAB_ALONE,
+    ALONG_SPLIT,
+    ALONG_TOTAL,
+    Data,
+    Modes,
+    Output,
+    Prior,
+    Scratch,
+    State,
+    System,
+    record,
+)
+from thinslab.engine.sweep import run_sweeps
+from thinslab.errors import InputError
+
+TUNE: dict = {}
+_MOST_ROOM = 1000  # actives of a spike and slab; the cost of a sweep grows as their cube
+MOST_SLOTS = 2 * _MOST_ROOM + 40
+
+
+def rotated_data(rotation: Rotation, target: np.ndarray) -> Data:
+    rows = rotation.rows
+    response = rotation.axes.T @ target
+    leftover = rotation.residualise(target) - rotation.axes @ response
+    return Data(
+        rows,
+        np.ascontiguousarray(rows.T),
+        np.einsum("ij,ij->i", rows, rows),
+        np.einsum("ij,ij->j", rows, rows),
+        np.append(response, leftover @ leftover if rotation.null_count else 0.0),
+        rotation.null_count,
+    )
+
+
+class Chain:
+    def __init__(self, data: Data, noise: Scale, prior: VariancePrior, rng: np.random.Generator) -> None:
+        self.data, self.rng, self.modes = data, rng, Modes.none()
+        self.scales = (noise, prior.bulk, prior.slab)
+        self.rank, self.size = data.rows.shape
+        law, log_set_prior = prior.law, [0.0] if prior.log_set_prior is None else prior.log_set_prior
+        self.continuous = law is not None
+        self.prior = Prior(
+            np.array(self.scales, float),
+            np.concatenate([log_set_prior, np.full(self.size + 2 - len(log_set_prior), -np.inf)]),
+            self.continuous,
+            law is not None and law.scale_family,
+            prior.slab_is_whole,
+            *(law.addresses() if law else (0, 0, 0)),
+        )
+        self.steps = np.array([0.5, 0.5, 0.2, 1.5, 0.5, 0.5])
+        self.tuning = record(**dict(
+            adapting=False,
+            stop=False,
+            sweeps=0,
+            thin=1,
+            room=0,
+            cycles=2 if self.continuous else 1,
+            jumps=1 if self.continuous else 2,
+            jump_every=4 if self.continuous else 1,
+            empty_slots=1.0 if self.continuous or len(log_set_prior) > 1 else 0.0,
+            low=0.001,
+            soft=0.01,
+            hard=0.01,
+            low_level=0.1, soft_level=1.0, hard_level=3.0, low_most=200.0, soft_most=24.0, hard_most=16.0, slot_base=1.0, slot_share=0.4,
+        ) | {k: v for k, v in TUNE.items() if k != "repeats"})
+        self.schedule = self._schedule()
+        self.sums = np.zeros((2, self.size))
+        self.state = State.blank(self.rank, self.size, 0, self.continuous)
+        self._allocate(min(MOST_ACTIVE, self.size) if self.continuous else 12)
+
+    def _schedule(self) -> np.ndarray:
+        noise, bulk, slab = (scale.learnt for scale in self.scales)
+        wanted = {
+            ALONG_TOTAL: noise and bulk,
+            ALONG_SPLIT: noise and bulk,
+            ALONG_NOISE: noise,
+            ALONG_BULK: bulk,
+            ALONG_SLAB: slab,
+            ALONG_SLAB_ALONE: slab and self.continuous,
+        }
+        repeats = TUNE.get("repeats", 1 if self.continuous else 3)
+        return np.array([direction for direction, learnt in wanted.items() if learnt] * repeats, np.int64)
+
+    def _allocate(self, room: int) -> None:
+        """Make space for `room` actives, and for more empty slots than will ever be drawn beside them."""
+        self.tuning.room = room
+        self.capacity = capacity = 2 * room + 40
+        old, count = self.state, self.state.count[0]
+        self.state = old._replace(members=np.zeros(capacity, np.int64), excess=np.zeros(capacity))
+        self.state.members[:count], self.state.excess[:count] = old.members[:count], old.excess[:count]
+        self.candidate = State.blank(self.rank, self.size, capacity, self.continuous)
+        self.system = System.blank(self.rank, capacity, self.continuous)
+        self.scratch = Scratch.blank(self.rank, self.size, capacity, self.continuous)
+
+    def place(self, scales: np.ndarray, members: np.ndarray, variances: np.ndarray) -> None:
+        """Go to a given point: continuous priors read `variances`, the others `members`."""
+        if len(members) > self.tuning.room:
+            self._allocate(len(members))
+        with np.errstate(divide="ignore"):
+            self.state.log_scales[:] = np.log(scales)
+        self.state.count[0] = len(members)
+        self.state.members[: len(members)] = members
+        if self.continuous:
+            self.state.variances[:] = variances
+        else:
+            self.state.excess[:] = scales[SLAB] ** 2 - self.prior.slab_is_whole * scales[BULK] ** 2
+
+    def start_from(self, subset: Subset) -> None:
+        """Start with a subset active, and its residual shared at random between noise and background."""
+        noise, bulk, slab = self.scales
+        reach = self.data.eigenvalues.sum() / (self.rank + self.data.null_count)
+        share = self.rng.uniform(0.1, 0.9)
+        scales = np.empty(3)
+        scales[NOISE] = noise.inside(subset.residual_sd * math.sqrt(1 - share))
+        scales[BULK] = bulk.inside(min(subset.residual_sd * math.sqrt(share / reach), 3 * bulk.typical))
+        scales[SLAB] = slab.inside(slab.typical * math.exp(self.rng.uniform(-0.5, 0.5)))
+        if self.prior.slab_is_whole and scales[BULK] >= scales[SLAB]:
+            low, high = max(bulk.low, min(slab.low, bulk.high) / 2), min(slab.high, 2 * max(scales[BULK], slab.low))
+            scales[BULK], scales[SLAB] = min(low + (high - low) / 3, (low + bulk.high) / 2), max(high - (high - low) / 3, (high + slab.low) / 2)
+        variances = np.full(self.size, scales[BULK] ** 2 * 0.3)
+        variances[subset.members] = np.maximum(subset.effects**2, variances[subset.members])
+        members = subset.members[: np.isfinite(self.prior.log_set_prior).sum() - 1]
+        self.place(scales, members, np.minimum(variances, 0.9 * scales[SLAB] ** 2))
+
+    def run(self, draws: int, thin: int = 1, adapting: bool = False) -> Draws:
+        """Make `draws` × `thin` sweeps, or fewer if `tuning.stop` is set from another thread."""
+        self.tuning.thin, self.tuning.adapting = thin, adapting
+        parts = []
+        while True:
+            output = Output.blank(draws, self.rank, self.size if self.continuous else 0, self.capacity)
+            kept = run_sweeps(
+                self.data, self.prior, self.state, self.candidate, self.system, self.scratch, self.modes,
+                self.tuning, self.schedule, self.steps, self.sums, output, self.rng,
+            )  # fmt: skip
+            parts.append(Draws.from_output(output, kept))
+            draws -= kept
+            if draws == 0 or self.tuning.stop:
+                return Draws.join(parts)
+            if self.state.count[0] > _MOST_ROOM:
+                raise InputError(
+                    f"More than {_MOST_ROOM:,} predictors are active at once, which is past a spike and slab's "
+                    "limit. Lower the inclusion rate, or use Ridge or Horseshoe."
+                )
+            self._allocate(min(2 * self.state.count[0], _MOST_ROOM))
+
+    def forget(self) -> None:
+        """End warm-up."""
+        self.sums[:] = 0.0
+        self.tuning.sweeps = 0

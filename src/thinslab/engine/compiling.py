@@ -1,0 +1,74 @@
+"""How kernels are compiled, and cached so that they never go stale."""
+
+import functools
+import hashlib
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they run without reference counts, which threads would fight over.
+# Infinities and NaN keep their meaning: a proposal that produces one is rejected.
+OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+}
+_INTERNAL = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that only other compiled functions call."""
+    return numba.njit(**_INTERNAL)(function)
+
+
+def formula(function: Function) -> Function:
+    """A scalar kernel that is inlined, so that loops over it vectorise, and keeps its order of operations."""
+    return numba.njit(**_INTERNAL | {"forceinline": True, "fastmath": {"contract"}})(function)
+
+
+def entry_point(function: Function) -> Function:
+    """A kernel that Python calls. It releases the GIL and is cached on disk."""
+    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(_keyed_on_sources(function))
+
+
+def callback(function: Callable[..., Any], signature: str) -> Any:
+    """A cached C function, which the engine calls by address without being compiled again."""
+    return numba.cfunc(signature, cache=True, **OPTIONS)(_keyed_on_sources(function))
+
+
+def _keyed_on_sources(function: Function) -> Function:
+    # Numba names a cache file after the function and watches only the file that defines it.
+    source = _engine_sources() + Path(inspect.getfile(function)).read_bytes()
+    function.__qualname__ = f"{function.__name__}_{hashlib.sha256(source).hexdigest()[:16]}"
+    return function
+
+
+@functools.cache
+def _engine_sources() -> bytes:
+    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first run is slow."""
+
+    def __init__(self) -> None:
+        self.unsaid = threading.Lock()
+
+    def on_start(self, started: event.Event) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("thinslab.") and self.unsaid.acquire(blocking=False):
+            print("thinslab: compiling the sampler. This happens once; later runs start at once.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,52 @@
+"""Whether the chains agree, judged on the scales and on the coefficients that can matter."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from thinslab.engine.draws import Draws
+
+RHAT_LIMIT = 1.01
+ESS_TARGET = 400
+_LEAST_WATCHED, _MOST_WATCHED = 4, 40
+_WATCHED_INCLUSION = 0.02
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """The worst rank-normalised split R-hat and bulk effective sample size, and the sweeps per chain."""
+
+    max_rhat: float
+    min_ess: float
+    sweeps: int
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.max_rhat <= RHAT_LIMIT and self.min_ess >= ESS_TARGET)
+
+    @property
+    def shortfall(self) -> float:
+        """Roughly how many times longer the chains must be."""
+        return max((self.max_rhat - 1) / (RHAT_LIMIT - 1), ESS_TARGET / self.min_ess)
+
+
+def watched_predictors(inclusion: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The rest are hardly ever active, and are drawn almost afresh in every sweep."""
+    count = np.clip(np.sum(inclusion >= _WATCHED_INCLUSION), _LEAST_WATCHED, _MOST_WATCHED)
+    return np.argsort(-(inclusion + 1e-3 * np.abs(means)))[:count]
+
+
+def diagnose(draws: Draws, rows: np.ndarray, predictors: np.ndarray, chains: int, sweeps: int) -> Diagnostics:
+    series = np.column_stack([draws.log_scales, draws.coefficients(rows, predictors)]).T
+    series = series[series.min(axis=1) < series.max(axis=1)].reshape(-1, chains, len(draws) // chains)
+    if len(draws) < 8 * chains:
+        return Diagnostics(math.inf, 1.0, sweeps)
+    if len(series) == 0:
+        return Diagnostics(1.0, len(draws), sweeps)
+    half = series.shape[2] // 2
+    compared = series if chains > 1 else series[:, 0, : 2 * half].reshape(-1, 2, half)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rhat, ess = np.nanmax(array_stats.rhat(compared)), np.nanmin(array_stats.ess(series))
+    return Diagnostics(float(rhat), float(ess), sweeps)

@@ -1,0 +1,102 @@
+"""Splitting continuous variances into a background and a few actives, and calling their law."""
+
+import math
+
+import numpy as np
+
+from thinslab.engine import elementary, linalg
+from thinslab.engine.compiling import formula, kernel
+from thinslab.engine.foreign import call_on_array
+from thinslab.engine.model import BULK, SLAB
+from thinslab.engine.state import Data, Prior, Scratch, State
+
+MOST_ACTIVE = 96  # beyond this a split is abandoned for the sweep, and all variances are background
+
+
+@formula
+def apply_law(address: int, values: np.ndarray, count: int, stretch: float, log_scales: np.ndarray) -> float:
+    return call_on_array(address, values, count, (stretch, math.exp(log_scales[BULK]), math.exp(log_scales[SLAB])))
+
+
+@kernel
+def map_one(address: int, value: float, log_scales: np.ndarray, cell: np.ndarray) -> float:
+    """A law's quantile or log tail at one value."""
+    cell[0] = value
+    apply_law(address, cell, 1, 1.0, log_scales)
+    return cell[0]
+
+
+@kernel
+def draw_variances(prior: Prior, log_scales: np.ndarray, out: np.ndarray, size: int, seed: int) -> None:
+    for j in range(size):
+        out[j] = elementary.log(elementary.uniform_at(seed, j))
+    apply_law(prior.quantiles, out, size, 1.0, log_scales)
+
+
+@kernel
+def forget_background(state: State) -> None:
+    """Start again from an empty background: cheaper than updating once most variances have changed."""
+    linalg.fill(state.background, 0.0, len(state.background))
+    linalg.fill(state.gram.reshape(-1), 0.0, state.gram.size)
+
+
+@kernel
+def split(data: Data, state: State, scratch: Scratch, threshold: float, soft: bool, seed: int) -> bool:
+    """List the actives, and put the background that this implies in scratch.wide[0]. False if too many.
+
+    A hard split takes v > threshold. A soft one takes each with probability 1 − exp(−v / threshold).
+    """
+    wanted, size, count = scratch.wide[0], len(state.variances), 0
+    for j in range(size):
+        bar = -threshold * elementary.log(elementary.uniform_at(seed, j)) if soft else threshold
+        wanted[j] = 0.0 if state.variances[j] > bar else state.variances[j]
+    for j in range(size):
+        if wanted[j] != state.variances[j]:
+            if count == MOST_ACTIVE:
+                linalg.set_scaled(wanted, 1.0, state.variances, size)
+                state.count[0] = 0
+                return False
+            state.members[count], state.excess[count] = j, state.variances[j]
+            count += 1
+    state.count[0] = count
+    return True
+
+
+@kernel
+def set_background(data: Data, state: State, scratch: Scratch) -> None:
+    """Make scratch.wide[0] the background, touching the Gram matrix only for variances that change."""
+    wanted, size, rank = scratch.wide[0], len(state.variances), len(state.gram)
+    for sign in (1.0, -1.0):
+        held = 0
+        for j in range(size):
+            change = sign * (wanted[j] - state.background[j])
+            if change > 0:
+                linalg.set_scaled(scratch.vectors[held], math.sqrt(change), data.columns[j], rank)
+                held += 1
+            if held == linalg.TILE or (held > 0 and j == size - 1):
+                linalg.add_outer_products(state.gram, sign, scratch.vectors, held)
+                held = 0
+    linalg.set_scaled(state.background, 1.0, wanted, size)
+
+
+@kernel
+def split_softly(data: Data, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator) -> bool:
+    labelled = split(data, state, scratch, threshold, np.bool_(True), elementary.new_seed(rng))
+    set_background(data, state, scratch)
+    return labelled
+
+
+@kernel
+def split_with_hidden(
+    data: Data, prior: Prior, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator
+) -> bool:
+    """Split at the threshold. Each active draws the variance it would return to, from the prior below it."""
+    labelled = split(data, state, scratch, threshold, np.bool_(False), np.int64(0))
+    cell = scratch.small[0]
+    below = -math.expm1(map_one(prior.log_tails, threshold, state.log_scales, cell))
+    for slot in range(state.count[0]):
+        hidden = min(map_one(prior.quantiles, math.log1p(-below * rng.random()), state.log_scales, cell), threshold)
+        scratch.wide[0, state.members[slot]] = hidden
+        state.excess[slot] -= hidden
+    set_background(data, state, scratch)
+    return labelled

@@ -1,0 +1,119 @@
+"""From a problem to draws: warm up, then sample until the chains agree."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from thinslab.engine.chain import Chain
+from thinslab.engine.diagnostics import Diagnostics, diagnose, watched_predictors
+from thinslab.engine.draws import Draws
+from thinslab.engine.model import Scale, VariancePrior
+from thinslab.engine.search import LARGEST, Subset, promising_subsets
+from thinslab.engine.state import EMPTY, Data, Modes
+from thinslab.engine.team import run_chains, thread_count
+from thinslab.progress import progress_bar
+
+Runner = Callable[[Sequence[Chain], int, int, bool], list[Draws]]
+
+_PILOTS = 4
+_PILOT_SWEEPS, _SETTLING_SWEEPS = 50, 50
+_FIRST_DRAWS, _MOST_DRAWS = 2000, 4000  # over all chains; longer runs are thinned
+
+
+@dataclass(frozen=True)
+class Run:
+    draws: Draws
+    chains: int
+    inclusion: np.ndarray  # the chance of being active
+    means: np.ndarray
+    diagnostics: Diagnostics
+
+
+def sample(
+    data: Data,
+    noise: Scale,
+    prior: VariancePrior,
+    rng: np.random.Generator,
+    chains: int = 4,
+    draws: int | None = None,
+    n_jobs: int | None = None,
+) -> Run:
+    """Keep `draws` per chain, or sample until converged or out of patience."""
+    team = [Chain(data, noise, prior, stream) for stream in rng.spawn(max(chains, _PILOTS))]
+    subsets = promising_subsets(data, noise.low, _PILOTS)
+    team = team[: max(chains, len(subsets))]
+    with ThreadPoolExecutor(thread_count(n_jobs)) as pool, progress_bar("Sampling") as report:
+        run = functools.partial(run_chains, pool, report=report)
+        warm_up(team, subsets, run)
+        team = team[:chains]
+        if draws is not None:
+            return _gather(team, run(team, draws, 1, False))
+        return _until_converged(team, run)
+
+
+def warm_up(team: Sequence[Chain], subsets: Sequence[Subset], run: Runner) -> None:
+    """Start the chains in different modes, learn each mode's scales from them, and let them jump."""
+    for place, chain in enumerate(team):
+        chain.start_from(subsets[place % len(subsets)])
+    pilots = run(team, _PILOT_SWEEPS, 1, True)
+    modes = _describe_modes(subsets, pilots, team[0])
+    for chain in team:
+        chain.modes = modes
+    run(team, _SETTLING_SWEEPS, 1, True)
+    for chain in team:
+        chain.forget()
+
+
+def _describe_modes(subsets: Sequence[Subset], pilots: Sequence[Draws], chain: Chain) -> Modes:
+    """A subset that its pilot left at once is no mode, as ordinary moves come and go there."""
+    learnt = np.array([scale.learnt for scale in chain.scales])
+    members, floors = np.full((len(subsets), LARGEST), EMPTY), np.zeros((len(subsets), LARGEST))
+    centres, spreads, held = np.zeros((len(subsets), 3)), np.zeros((len(subsets), 3)), []
+    for mode, (subset, pilot) in enumerate(zip(subsets, pilots, strict=False)):
+        size = len(subset.members)
+        members[mode, :size], floors[mode, :size] = subset.members, subset.effects**2 / 8 + 1e-300
+        present = np.bincount(pilot.owners[np.isin(pilot.members, subset.members)], minlength=len(pilot))
+        scales = pilot.log_scales[present == size]
+        if len(scales) >= 6:
+            scales = scales[len(scales) // 4 :]
+            centres[mode] = scales.mean(axis=0)
+            spreads[mode, learnt] = 0.65 * scales[:, learnt].std(axis=0) + 0.02
+            held.append(mode)
+    return Modes(members[held], floors[held], centres[held], spreads[held])
+
+
+def _gather(team: Sequence[Chain], kept: Sequence[Draws]) -> Run:
+    sweeps = int(team[0].tuning.sweeps)
+    inclusion, means = np.mean([chain.sums for chain in team], axis=0) / sweeps
+    draws = Draws.join(kept)
+    diagnostics = diagnose(draws, team[0].data.rows, watched_predictors(inclusion, means), len(team), sweeps)
+    return Run(draws, len(team), np.minimum(inclusion, 1.0), means, diagnostics)
+
+
+def most_sweeps(chain: Chain) -> int:
+    """The cap, per chain. It counts arithmetic, not seconds, so that a seed always gives one result."""
+    cost = chain.rank * chain.size * (chain.rank / 10 + 3 if chain.continuous else 1)
+    return int(np.clip(6e10 / cost, 4000, 64000))
+
+
+def _until_converged(team: Sequence[Chain], run: Runner) -> Run:
+    thin, cap = 1, most_sweeps(team[0])
+    kept = run(team, max(_FIRST_DRAWS // len(team), 100), thin, False)
+    while True:
+        result = _gather(team, kept)
+        done = result.diagnostics.sweeps
+        if result.diagnostics.converged or done >= cap:
+            return result
+        wanted = min(done * np.clip(1.15 * result.diagnostics.shortfall, 1.4, 3.0), cap)
+        while wanted / thin > max(_MOST_DRAWS // len(team), 200):
+            thin, kept = 2 * thin, [part.take(slice(1, None, 2)) for part in kept]
+        if result.diagnostics.max_rhat > 1.2:  # some chain was still arriving, so that was warm-up
+            for chain in team:
+                chain.forget()
+            kept, done = [part.take(slice(0)) for part in kept], 0
+        more = run(team, math.ceil((wanted - done) / thin), thin, False)
+        kept = [Draws.join(parts) for parts in zip(kept, more, strict=True)]
