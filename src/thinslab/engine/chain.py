@@ -63,21 +63,31 @@ class Chain:
             *(law.addresses() if law else (0, 0, 0)),
         )
         self.steps = np.array([0.5, 0.5, 0.2, 1.5, 0.5, 0.5])
-        self.tuning = record(**dict(
-            adapting=False,
-            stop=False,
-            sweeps=0,
-            thin=1,
-            room=0,
-            cycles=2 if self.continuous else 1,
-            jumps=1 if self.continuous else 2,
-            jump_every=4 if self.continuous else 1,
-            empty_slots=1.0 if self.continuous or len(log_set_prior) > 1 else 0.0,
-            low=0.001,
-            soft=0.01,
-            hard=0.01,
-            low_level=0.1, soft_level=1.0, hard_level=3.0, low_most=200.0, soft_most=24.0, hard_most=16.0, slot_base=1.0, slot_share=0.4,
-        ) | {k: v for k, v in TUNE.items() if k != "repeats"})
+        self.tuning = record(
+            **dict(
+                adapting=False,
+                stop=False,
+                sweeps=0,
+                thin=1,
+                room=0,
+                cycles=2 if self.continuous else 1,
+                jumps=1 if self.continuous else 2,
+                jump_every=4 if self.continuous else 1,
+                empty_slots=1.0 if self.continuous or len(log_set_prior) > 1 else 0.0,
+                low=0.001,
+                soft=0.01,
+                hard=0.01,
+                low_level=0.1,
+                soft_level=1.0,
+                hard_level=3.0,
+                low_most=200.0,
+                soft_most=24.0,
+                hard_most=16.0,
+                slot_base=1.0,
+                slot_share=0.4,
+            )
+            | {k: v for k, v in TUNE.items() if k != "repeats"}
+        )
         self.schedule = self._schedule()
         self.sums = np.zeros((2, self.size))
         self.state = State.blank(self.rank, self.size, 0, self.continuous)
@@ -130,8 +140,14 @@ class Chain:
         scales[BULK] = bulk.inside(min(subset.residual_sd * math.sqrt(share / reach), 3 * bulk.typical))
         scales[SLAB] = slab.inside(slab.typical * math.exp(self.rng.uniform(-0.5, 0.5)))
         if self.prior.slab_is_whole and scales[BULK] >= scales[SLAB]:
-            low, high = max(bulk.low, min(slab.low, bulk.high) / 2), min(slab.high, 2 * max(scales[BULK], slab.low))
-            scales[BULK], scales[SLAB] = min(low + (high - low) / 3, (low + bulk.high) / 2), max(high - (high - low) / 3, (high + slab.low) / 2)
+            low, high = (
+                max(bulk.low, min(slab.low, bulk.high) / 2),
+                min(slab.high, 2 * max(scales[BULK], slab.low)),
+            )
+            scales[BULK], scales[SLAB] = (
+                min(low + (high - low) / 3, (low + bulk.high) / 2),
+                max(high - (high - low) / 3, (high + slab.low) / 2),
+            )
         variances = np.full(self.size, scales[BULK] ** 2 * 0.3)
         variances[subset.members] = np.maximum(subset.effects**2, variances[subset.members])
         members = subset.members[: np.isfinite(self.prior.log_set_prior).sum() - 1]

@@ -17,7 +17,9 @@ _EFFECTS = 2  # the row of scratch.small that holds the actives' share
 
 
 @kernel
-def draw_dual(data: Data, state: State, system: System, scratch: Scratch, seed: int, rng: np.random.Generator) -> None:
+def draw_dual(
+    data: Data, state: State, system: System, scratch: Scratch, seed: int, rng: np.random.Generator
+) -> None:
     """For the factorised background, leave √b · z in wide[0], w in vectors[0] and y − Xβ in vectors[1]."""
     rank, size = data.rows.shape
     count, effects = state.count[0], scratch.small[_EFFECTS]

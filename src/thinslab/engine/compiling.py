@@ -65,7 +65,10 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
         if module.startswith("thinslab.") and self.unsaid.acquire(blocking=False):
-            print("thinslab: compiling the sampler. This happens once; later runs start at once.", file=sys.stderr)
+            print(
+                "thinslab: compiling the sampler. This happens once; later runs start at once.",
+                file=sys.stderr,
+            )
 
     def on_end(self, ended: event.Event) -> None:
         pass

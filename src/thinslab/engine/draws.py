@@ -29,7 +29,9 @@ def _add_prior_draws(
         row, seed, spike, own = out[draw], seeds[draw], spikes[draw], backgrounds[draw]
         for place in range(len(row)):
             variance = own[place] if len(own) else spike
-            row[place] = variance * row[place] + math.sqrt(variance) * elementary.normal_at(seed, predictors[place])
+            row[place] = variance * row[place] + math.sqrt(variance) * elementary.normal_at(
+                seed, predictors[place]
+            )
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ class Draws:
     @classmethod
     def from_output(cls, output: Output, kept: int) -> "Draws":
         starts = output.starts[: kept + 1]
-        per_draw = [array[:kept] for array in (output.log_scales, output.seeds, output.duals, output.backgrounds)]
+        per_draw = [
+            array[:kept] for array in (output.log_scales, output.seeds, output.duals, output.backgrounds)
+        ]
         per_active = [array[: starts[-1]].copy() for array in (output.members, output.excess, output.effects)]
         return cls(*per_draw, np.diff(starts), *per_active)  # type: ignore[call-arg]
 
@@ -72,16 +76,24 @@ class Draws:
         mask[chosen] = True
         per_draw = (self.log_scales, self.seeds, self.duals, self.backgrounds, self.counts)
         per_active = (self.members, self.excess, self.effects)
-        return Draws(*(array[mask] for array in per_draw), *(array[mask[self.owners]] for array in per_active))
+        return Draws(
+            *(array[mask] for array in per_draw), *(array[mask[self.owners]] for array in per_active)
+        )
 
     def active(self, size: int) -> sparse.csr_array:
         """(D, p) booleans: which predictors are active in each draw."""
-        return sparse.csr_array((np.ones(len(self.members), bool), (self.owners, self.members)), (len(self), size))
+        return sparse.csr_array(
+            (np.ones(len(self.members), bool), (self.owners, self.members)), (len(self), size)
+        )
 
     def coefficients(self, rows: np.ndarray, predictors: np.ndarray) -> np.ndarray:
         """(D, len(predictors)) draws of distinct predictors' coefficients; `rows` is the rotated design."""
         out = self.duals @ rows[:, predictors]
-        own = np.take(self.backgrounds, predictors, axis=1) if self.backgrounds.size else self.backgrounds.copy()
+        own = (
+            np.take(self.backgrounds, predictors, axis=1)
+            if self.backgrounds.size
+            else self.backgrounds.copy()
+        )
         spikes = np.exp(2 * self.log_scales[:, BULK])
         _add_prior_draws(out, np.array(predictors, np.int64), self.seeds.copy(), spikes, own)
         places = np.full(rows.shape[1], -1)

@@ -45,7 +45,9 @@ def log(x: float) -> float:
     s = (mantissa - 1) / (mantissa + 1)
     q = s * s
     tail = 1 / 11 + q * (1 / 13 + q * (1 / 15 + q * (1 / 17 + q * (1 / 19))))
-    return power * math.log(2) + 2 * s * (1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * (1 / 9 + q * tail)))))
+    return power * math.log(2) + 2 * s * (
+        1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * (1 / 9 + q * tail))))
+    )
 
 
 @formula

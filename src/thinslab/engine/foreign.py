@@ -24,7 +24,11 @@ def fortran_routine(library: str, name: str) -> Any:
                 if isinstance(kind, types.Array):
                     pointers.append(context.make_array(kind)(context, builder, value).data)
                 else:
-                    narrow = builder.trunc(value, ir.IntType(32)) if kind.bitwidth == 64 and isinstance(kind, types.Integer) else value
+                    narrow = (
+                        builder.trunc(value, ir.IntType(32))
+                        if kind.bitwidth == 64 and isinstance(kind, types.Integer)
+                        else value
+                    )
                     pointers.append(cgutils.alloca_once_value(builder, narrow))
             prototype = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
             builder.call(cgutils.get_or_insert_function(builder.module, prototype, symbol), pointers)

@@ -50,7 +50,9 @@ def fill(target: np.ndarray, value: float, size: int) -> None:
 
 
 @kernel
-def combine_rows(target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, count: int, start: int, stop: int) -> None:
+def combine_rows(
+    target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, count: int, start: int, stop: int
+) -> None:
     """target[start:stop] = weights[:count] @ matrix[:count, start:stop]"""
     out, size = target[start:stop], stop - start
     fill(out, 0.0, size)

@@ -47,7 +47,10 @@ class Scale(NamedTuple):
         if not self.learnt:
             return self.low
         margin = 0.02 * (self.high - self.low)
-        return min(max(value, self.low + min(margin, 0.1 * self.low)), self.high - margin if margin < math.inf else value + 2 * self.low)
+        return min(
+            max(value, self.low + min(margin, 0.1 * self.low)),
+            self.high - margin if margin < math.inf else value + 2 * self.low,
+        )
 
 
 @dataclass(frozen=True)

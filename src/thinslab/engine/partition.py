@@ -15,7 +15,9 @@ MOST_ACTIVE = 96  # beyond this a split is abandoned for the sweep, and all vari
 
 @formula
 def apply_law(address: int, values: np.ndarray, count: int, stretch: float, log_scales: np.ndarray) -> float:
-    return call_on_array(address, values, count, (stretch, math.exp(log_scales[BULK]), math.exp(log_scales[SLAB])))
+    return call_on_array(
+        address, values, count, (stretch, math.exp(log_scales[BULK]), math.exp(log_scales[SLAB]))
+    )
 
 
 @kernel
@@ -80,7 +82,9 @@ def set_background(data: Data, state: State, scratch: Scratch) -> None:
 
 
 @kernel
-def split_softly(data: Data, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator) -> bool:
+def split_softly(
+    data: Data, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator
+) -> bool:
     labelled = split(data, state, scratch, threshold, np.bool_(True), elementary.new_seed(rng))
     set_background(data, state, scratch)
     return labelled
@@ -95,7 +99,9 @@ def split_with_hidden(
     cell = scratch.small[0]
     below = -math.expm1(map_one(prior.log_tails, threshold, state.log_scales, cell))
     for slot in range(state.count[0]):
-        hidden = min(map_one(prior.quantiles, math.log1p(-below * rng.random()), state.log_scales, cell), threshold)
+        hidden = min(
+            map_one(prior.quantiles, math.log1p(-below * rng.random()), state.log_scales, cell), threshold
+        )
         scratch.wide[0, state.members[slot]] = hidden
         state.excess[slot] -= hidden
     set_background(data, state, scratch)

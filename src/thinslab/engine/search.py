@@ -34,7 +34,9 @@ def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset
         found += _beam(data, noise_floor, max(width, _PAIR_CELLS // size), width)
     chosen: list[tuple[int, ...]] = []
     for _, members in sorted(found, reverse=True):
-        distinct = all(len(set(members) - set(other)) > 1 and not set(other) <= set(members) for other in chosen)
+        distinct = all(
+            len(set(members) - set(other)) > 1 and not set(other) <= set(members) for other in chosen
+        )
         if members and distinct and len(chosen) < count - 1:
             chosen.append(members)
     return [_fit(data, members) for members in [*chosen[:1], (), *chosen[1:]]]
@@ -52,10 +54,14 @@ def _log_evidence(squares: float, count: int, rows: int, size: int) -> float:
     """Roughly the log posterior of one subset of `count`, with the noise and the effects integrated out."""
     shape = max((rows - count) / 2 - 1, 0.5)
     log_subsets = math.lgamma(size + 1) - math.lgamma(size - count + 1) - math.lgamma(count + 1)
-    return math.lgamma(shape) - shape * math.log(squares / 2) - count * 0.5 * math.log(rows * 0.6) - log_subsets
+    return (
+        math.lgamma(shape) - shape * math.log(squares / 2) - count * 0.5 * math.log(rows * 0.6) - log_subsets
+    )
 
 
-def _beam(data: Data, noise_floor: float, first_width: int, width: int) -> list[tuple[float, tuple[int, ...]]]:
+def _beam(
+    data: Data, noise_floor: float, first_width: int, width: int
+) -> list[tuple[float, tuple[int, ...]]]:
     """The best few subsets of each size, with their scores; the empty one comes first."""
     rank, size = data.rows.shape
     rows = rank + data.null_count
@@ -69,7 +75,9 @@ def _beam(data: Data, noise_floor: float, first_width: int, width: int) -> list[
         np.square(after, out=after)
         after /= np.where(norms > 1e-9 * data.norms, norms, np.inf)
         np.subtract(squares[:, None], after, out=after)
-        parents, added, squares = _best_distinct(after, squares, first_width if count == 1 else width, unexplained)
+        parents, added, squares = _best_distinct(
+            after, squares, first_width if count == 1 else width, unexplained
+        )
         if len(parents) == 0:
             break
         members, bases = np.column_stack([members[parents], added]), bases[parents]
@@ -79,7 +87,10 @@ def _beam(data: Data, noise_floor: float, first_width: int, width: int) -> list[
         bases = np.concatenate([bases, new[:, None]], axis=1)
         residuals = residuals[parents] - np.einsum("wr,wr->w", residuals[parents], new)[:, None] * new
         norms = norms[parents] - (new @ data.rows) ** 2
-        best = [(_log_evidence(squares[i], count, rows, size), tuple(sorted(members[i].tolist()))) for i in range(min(4, len(members)))]
+        best = [
+            (_log_evidence(squares[i], count, rows, size), tuple(sorted(members[i].tolist())))
+            for i in range(min(4, len(members)))
+        ]
         found += best
         if best[0][0] < max(found)[0] - 6 and count >= 7 or best[0][0] < max(found)[0] - 20:
             break

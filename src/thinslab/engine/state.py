@@ -54,7 +54,15 @@ class State(NamedTuple):
     def blank(cls, rank: int, size: int, capacity: int, continuous: bool) -> "State":
         side = rank if continuous else 0
         members, count = np.zeros(capacity, np.int64), np.zeros(1, np.int64)
-        return cls(np.zeros(3), np.zeros(size), np.zeros(size), np.zeros((side, side)), members, np.zeros(capacity), count)
+        return cls(
+            np.zeros(3),
+            np.zeros(size),
+            np.zeros(size),
+            np.zeros((side, side)),
+            members,
+            np.zeros(capacity),
+            count,
+        )
 
 
 class System(NamedTuple):
@@ -68,7 +76,9 @@ class System(NamedTuple):
     @classmethod
     def blank(cls, rank: int, capacity: int, dense: bool) -> "System":
         side = rank if dense else 0
-        return cls(np.zeros((side, side)), np.zeros(rank), np.zeros((capacity + 1, rank + capacity)), np.zeros(rank))
+        return cls(
+            np.zeros((side, side)), np.zeros(rank), np.zeros((capacity + 1, rank + capacity)), np.zeros(rank)
+        )
 
 
 class Scratch(NamedTuple):

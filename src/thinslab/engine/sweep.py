@@ -20,14 +20,20 @@ def _steer(threshold: float, wanted: float, variances: np.ndarray, most: float) 
     above = 0
     for variance in variances:
         above += variance > threshold
-    return threshold * (1.3 if above > most else min(max((wanted / threshold) ** 0.25, 0.7 if above < most / 2 else 0.95), 4.0))
+    return threshold * (
+        1.3
+        if above > most
+        else min(max((wanted / threshold) ** 0.25, 0.7 if above < most / 2 else 0.95), 4.0)
+    )
 
 
 @kernel
 def _adapt(prior: Prior, state: State, scratch: Scratch, tuning: Any) -> None:
     """Tuning affects only speed. Thresholds follow 1 / S, the variance at which one predictor starts to show."""
     if tuning.empty_slots > 0:
-        tuning.empty_slots += 0.1 * (tuning.slot_base + tuning.slot_share * state.count[0] - tuning.empty_slots)
+        tuning.empty_slots += 0.1 * (
+            tuning.slot_base + tuning.slot_share * state.count[0] - tuning.empty_slots
+        )
     if prior.continuous:
         total = 0.0
         for j in range(len(state.variances)):
@@ -73,7 +79,9 @@ def run_sweeps(
                 refresh_collapsed(data, prior, state, scratch, tuning.low, rng)
         if prior.continuous:
             labelled = split_with_hidden(data, prior, state, scratch, tuning.hard, rng)
-        scan_slots(data, prior, state, system, scratch, tuning, tuning.empty_slots if labelled else 0.0, sums, rng)
+        scan_slots(
+            data, prior, state, system, scratch, tuning, tuning.empty_slots if labelled else 0.0, sums, rng
+        )
         tuning.sweeps += 1
         if tuning.adapting:
             _adapt(prior, state, scratch, tuning)

@@ -48,10 +48,17 @@ class Prior(ABC):
 
     @abstractmethod
     def hyperparameters(
-        self, context: Context, bulk: np.ndarray, slab: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+        self,
+        context: Context,
+        bulk: np.ndarray,
+        slab: np.ndarray,
+        counts: np.ndarray,
+        rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
         """Draws by argument name, from draws of the two scales (in the user's units) and of the active count."""
 
     def _refuse_both(self, first: str, second: str) -> None:
         if getattr(self, first) is not None and getattr(self, second) is not None:
-            raise InputError(f"{first} and {second} both say how many predictors matter. Give only one of them.")
+            raise InputError(
+                f"{first} and {second} both say how many predictors matter. Give only one of them."
+            )

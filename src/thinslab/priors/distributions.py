@@ -15,7 +15,9 @@ from thinslab.errors import InputError
 def check_number(name: str, value: object, *, zero_allowed: bool = False) -> None:
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if not (0 < number < math.inf or (zero_allowed and number == 0)):
-        raise InputError(f"{name} must be a {'non-negative' if zero_allowed else 'positive'} number, not {value!r}.")
+        raise InputError(
+            f"{name} must be a {'non-negative' if zero_allowed else 'positive'} number, not {value!r}."
+        )
 
 
 class Distribution(ABC):

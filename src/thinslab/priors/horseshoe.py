@@ -73,7 +73,12 @@ class Horseshoe(Prior):
         return VariancePrior(resolve_scale(self.global_scale, context.unit, default), slab, law)
 
     def hyperparameters(
-        self, context: Context, bulk: np.ndarray, slab: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+        self,
+        context: Context,
+        bulk: np.ndarray,
+        slab: np.ndarray,
+        counts: np.ndarray,
+        rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
         return {"global_scale": bulk}
 
@@ -98,6 +103,11 @@ class RegularizedHorseshoe(Horseshoe):
         return inverse_chi(1.0 if self.slab_scale is None else self.slab_scale / context.unit, self.slab_df)
 
     def hyperparameters(
-        self, context: Context, bulk: np.ndarray, slab: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+        self,
+        context: Context,
+        bulk: np.ndarray,
+        slab: np.ndarray,
+        counts: np.ndarray,
+        rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
         return {"global_scale": bulk, "slab_scale": slab}

@@ -21,12 +21,16 @@ def resolve_noise(noise_sd: Hyperparameter, noise_floor: float | None, target_sd
     check_hyperparameter("noise_sd", noise_sd)
     scale = resolve_scale(noise_sd, target_sd, _DEFAULT.as_scale(1.0))
     if scale.high <= _LEAST_FLOOR:
-        raise InputError(f"noise_sd must reach {_LEAST_FLOOR * target_sd:.3g}, a ten-millionth of the target's SD.")
+        raise InputError(
+            f"noise_sd must reach {_LEAST_FLOOR * target_sd:.3g}, a ten-millionth of the target's SD."
+        )
     if noise_floor is None:
         floor = _DEFAULT_FLOOR if scale.high > _DEFAULT_FLOOR else 0.0
     else:
         check_number("noise_floor", noise_floor, zero_allowed=True)
         floor = noise_floor / target_sd
         if floor > scale.high or (floor == scale.high and scale.learnt):
-            raise InputError(f"noise_sd={noise_sd!r} lies below noise_floor={noise_floor!r}. Change one of them.")
+            raise InputError(
+                f"noise_sd={noise_sd!r} lies below noise_floor={noise_floor!r}. Change one of them."
+            )
     return scale._replace(low=max(scale.low, floor, _LEAST_FLOOR)) if scale.learnt else scale

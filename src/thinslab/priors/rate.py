@@ -20,7 +20,9 @@ def log_set_prior(rate: float | Distribution, predictors: int) -> np.ndarray:
     return special.logsumexp(_log_bernoulli(nodes, counts[:, None], predictors) + log_weights, axis=1)
 
 
-def draw_rate(rate: float | Distribution, predictors: int, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw_rate(
+    rate: float | Distribution, predictors: int, counts: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """π given each count."""
     if isinstance(rate, Beta):
         return rng.beta(rate.a + counts, rate.b + predictors - counts)

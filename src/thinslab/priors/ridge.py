@@ -24,6 +24,11 @@ class Ridge(Prior):
         return VariancePrior(resolve_scale(self.scale, context.unit, default), Scale.fixed(math.inf))
 
     def hyperparameters(
-        self, context: Context, bulk: np.ndarray, slab: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+        self,
+        context: Context,
+        bulk: np.ndarray,
+        slab: np.ndarray,
+        counts: np.ndarray,
+        rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
         return {"scale": bulk}

@@ -54,7 +54,12 @@ class _TwoNormals(Prior):
         )
 
     def hyperparameters(
-        self, context: Context, bulk: np.ndarray, slab: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+        self,
+        context: Context,
+        bulk: np.ndarray,
+        slab: np.ndarray,
+        counts: np.ndarray,
+        rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
         return {
             "inclusion": draw_rate(self.rate(context), context.predictors, counts, rng),
@@ -84,7 +89,9 @@ class SpikeSlab(_TwoNormals):
             check_number("expected_active", self.expected_active)
         low, high = _bounds(self.inclusion or 0)
         if low >= 1 or 1 < high < math.inf:
-            raise InputError(f"inclusion={self.inclusion!r} must lie below 1. To keep every predictor, use Ridge.")
+            raise InputError(
+                f"inclusion={self.inclusion!r} must lie below 1. To keep every predictor, use Ridge."
+            )
 
     def rate(self, context: Context) -> float | Distribution:
         return self.inclusion or Beta(1, 1 / context.odds_of_active(self.expected_active))

@@ -47,7 +47,9 @@ def _log_proposal(prior: Prior, state: State, modes: Modes, cell: np.ndarray) ->
             if not (state.variances[member] >= floor if prior.continuous else _is_active(state, member)):
                 total = -math.inf
                 break
-            total -= map_one(prior.log_tails, floor, state.log_scales, cell) if prior.continuous else extra_odds
+            total -= (
+                map_one(prior.log_tails, floor, state.log_scales, cell) if prior.continuous else extra_odds
+            )
         if total > -math.inf:
             mixture = max(mixture, total) + math.log1p(math.exp(-abs(mixture - total)))
     if prior.continuous:
@@ -90,10 +92,16 @@ def _propose(prior: Prior, state: State, modes: Modes, cell: np.ndarray, rng: np
 
 
 @kernel
-def _log_weight(data: Data, prior: Prior, state: State, system: System, scratch: Scratch, modes: Modes) -> float:
+def _log_weight(
+    data: Data, prior: Prior, state: State, system: System, scratch: Scratch, modes: Modes
+) -> float:
     noise, stretch = noise_and_stretch(state)
     likelihood = log_likelihood(data, state, system, noise, stretch, 1.0, scratch.small[1])
-    return likelihood + log_scale_prior(prior, state.log_scales) - _log_proposal(prior, state, modes, scratch.small[0])
+    return (
+        likelihood
+        + log_scale_prior(prior, state.log_scales)
+        - _log_proposal(prior, state, modes, scratch.small[0])
+    )
 
 
 @kernel

@@ -46,7 +46,9 @@ def _invert_covariance(data: Data, state: State, scratch: Scratch) -> bool:
     for i in range(rank):
         inverse[i, i] += math.exp(2 * state.log_scales[NOISE])
     for slot in range(state.count[0]):
-        linalg.set_scaled(scratch.vectors[slot], math.sqrt(state.excess[slot]), data.columns[state.members[slot]], rank)
+        linalg.set_scaled(
+            scratch.vectors[slot], math.sqrt(state.excess[slot]), data.columns[state.members[slot]], rank
+        )
     linalg.add_outer_products(inverse, 1.0, scratch.vectors, state.count[0])
     if not linalg.cholesky(inverse):
         return False
@@ -84,7 +86,9 @@ def refresh_collapsed(
             continue
         if variance > threshold:
             bounds, evidence = (threshold, _STABLE / precision), (0.0, precision, score)
-            variance = walk_variance(prior, state.log_scales, variance, bounds, evidence, np.int64(1), cell, rng)
+            variance = walk_variance(
+                prior, state.log_scales, variance, bounds, evidence, np.int64(1), cell, rng
+            )
         proposal = map_one(prior.quantiles, log_level, state.log_scales, cell)
         ratio = log_gain(proposal, precision, score) - log_gain(variance, precision, score)
         if proposal * precision < _STABLE and elementary.accept(rng, ratio):
@@ -97,13 +101,20 @@ def refresh_collapsed(
 
 
 @kernel
-def refresh_given_residual(data: Data, prior: Prior, state: State, scratch: Scratch, rng: np.random.Generator) -> None:
+def refresh_given_residual(
+    data: Data, prior: Prior, state: State, scratch: Scratch, rng: np.random.Generator
+) -> None:
     """Propose every variance from the prior, with its coefficient, given the other coefficients; O(r) each.
 
     It starts from the coefficients and residual that coefficients.complete leaves in the scratch space.
     """
     size, rank, noise = len(state.variances), len(state.gram), math.exp(2 * state.log_scales[NOISE])
-    coefficients, proposals, bars, normals = scratch.wide[0], scratch.wide[1], scratch.wide[2], scratch.wide[3]
+    coefficients, proposals, bars, normals = (
+        scratch.wide[0],
+        scratch.wide[1],
+        scratch.wide[2],
+        scratch.wide[3],
+    )
     residual = scratch.vectors[1]
     draw_variances(prior, state.log_scales, proposals, size, elementary.new_seed(rng))
     bar_seed, normal_seed = elementary.new_seed(rng), elementary.new_seed(rng)

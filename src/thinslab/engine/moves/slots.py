@@ -87,7 +87,14 @@ def _release(system: System, scratch: Scratch, slot: int, count: int, width: int
 
 @kernel
 def _occupy(
-    data: Data, state: State, system: System, scratch: Scratch, slot: int, row: int, width: int, returning: bool
+    data: Data,
+    state: State,
+    system: System,
+    scratch: Scratch,
+    slot: int,
+    row: int,
+    width: int,
+    returning: bool,
 ) -> None:
     """Put a slot's predictor into the model. One that is `returning` needs no pass over the design."""
     basis, cross, overlaps = system.basis, scratch.cross, scratch.small[1]
@@ -101,7 +108,9 @@ def _occupy(
     extend_basis(basis, row, width, overlaps)
     former = scratch.vectors[0]
     if returning and linalg.dot(former, former, rank) > 1e-6:
-        linalg.scale(cross[row], linalg.dot(former, basis[row], rank) / linalg.dot(former, former, rank), size)
+        linalg.scale(
+            cross[row], linalg.dot(former, basis[row], rank) / linalg.dot(former, former, rank), size
+        )
     else:
         linalg.set_scaled(scratch.vectors[0], 1.0, basis[row], rank)
         whiten(system, scratch.vectors, np.int64(1), np.bool_(True))
@@ -212,11 +221,15 @@ def scan_slots(
         else:
             log_odds = log_tail - math.log(-math.expm1(log_tail))
             if old == EMPTY:
-                variance = map_one(prior.quantiles, log_tail - rng.standard_exponential(), state.log_scales, cell)
+                variance = map_one(
+                    prior.quantiles, log_tail - rng.standard_exponential(), state.log_scales, cell
+                )
             else:
                 evidence = (state.background[old], abs(scratch.wide[PRECISIONS, old]), scratch.cross[0, old])
                 variance, bounds = state.variances[old], (tuning.hard, math.inf)
-                variance = walk_variance(prior, state.log_scales, variance, bounds, evidence, np.int64(5), cell, rng)
+                variance = walk_variance(
+                    prior, state.log_scales, variance, bounds, evidence, np.int64(5), cell, rng
+                )
                 state.variances[old] = state.background[old]
         new = EMPTY
         if log_odds > -math.inf and count < size:

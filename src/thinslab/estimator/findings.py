@@ -1,0 +1,7 @@
+"""The methods that defend a fit's findings."""
+
+from thinslab.estimator.base import SparseModel
+
+
+class FindingsMethods(SparseModel):
+    pass

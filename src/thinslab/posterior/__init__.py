@@ -1,0 +1,1 @@
+"""Draws to answers, in the user's units and names."""
