@@ -46,7 +46,7 @@ class SparseModel(BaseEstimator):
         return "_fit" in vars(self)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params = super().get_params(deep=False)
+        params = {name: vars(self)[name] for name in self._get_param_names()}
         for name in _NESTED_DEFAULTS if deep else ():
             if is_dataclass(value := params[name]):
                 params |= {f"{name}__{field.name}": getattr(value, field.name) for field in fields(value)}

@@ -72,13 +72,24 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @property
+    def transform(self) -> Any:
+        # scikit-learn takes whatever has this attribute for a transformer, so it is absent unless set.
+        if vars(self).get("transform") is None:
+            raise AttributeError("No transform is set; get_params()['transform'] is None.")
+        return vars(self)["transform"]
+
+    @transform.setter
+    def transform(self, value: Any) -> None:
+        vars(self)["transform"] = value
+
     def fit(self, X: Any, y: Any, *, pool: Any = None) -> Self:
         """Sample the posterior. `pool` holds the candidates, when known, to supply levels and scales."""
         if y is None:
             raise InputError("SparseRegressor requires y to be passed, but the target y is None.")
         design, encoded = self._prepare(X, pool)
         values = check_numbers("y", y, design.labels)
-        transform = TargetTransform.of(self.transform, pd.Series(values, design.labels))
+        transform = TargetTransform.of(vars(self)["transform"], pd.Series(values, design.labels))
         notes = encoded.notes + target_notes(values, encoded, design.encoder, transform)
         return self._sample(design, Response.fit(values, transform, design), notes)
 
