@@ -1,0 +1,1 @@
+"""From answers to decisions: what to measure next, how much, and whether to trust the model."""
