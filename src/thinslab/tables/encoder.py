@@ -34,7 +34,7 @@ def fit_encoder(
     if not table.numbers.size:
         raise InputError(f"The table is empty: it has {len(table)} rows and {len(table.names)} predictors.")
     candidates = None if pool is None else columns_of(pool)
-    always = [always] if isinstance(always, str | int) else list(always)
+    always = (always,) if isinstance(always, str | int) else tuple(always)
     always_at = _input_positions(always, table.names)
     roles = Roles(table, candidates or None, features, [at for at in always_at if at >= 0])
     id_column = table.labels.name if roles.id is None else table.names[roles.id]
@@ -60,7 +60,7 @@ def fit_encoder(
     return encoder, replace(encoded, notes=notes + encoded.notes)
 
 
-def _input_positions(always: list[str | int], names: list[str]) -> list[int]:
+def _input_positions(always: Sequence[str | int], names: list[str]) -> list[int]:
     """-1 for a name that is no input column; it may still be a level or a descriptor."""
     for column in always:
         if not isinstance(column, str) and not -len(names) <= column < len(names):
@@ -68,7 +68,7 @@ def _input_positions(always: list[str | int], names: list[str]) -> list[int]:
     return [locate([c], names)[0] if isinstance(c, str) else int(c) % len(names) for c in always]
 
 
-def _always_predictors(encoder: Encoder, always: list[str | int], positions: list[int]) -> np.ndarray:
+def _always_predictors(encoder: Encoder, always: Sequence[str | int], positions: list[int]) -> np.ndarray:
     predictors: set[int] = set()
     for column, at in zip(always, positions, strict=True):
         if at < 0:

@@ -161,7 +161,7 @@ class Encoder:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Encoder":
-        parts = {
+        parts: dict[str, Any] = {
             "numeric": Numeric(**state["numeric"]),
             "categories": [Factor(**factor) for factor in state["categories"]],
             "molecules": [Molecules(**molecules) for molecules in state["molecules"]],

@@ -15,3 +15,8 @@ def check_size(what: str, rows: int, columns: int, advice: str = "Split it, or k
     for size, limit, unit in sizes:
         if size > limit:
             raise InputError(f"{what} has at least {size:,} {unit}; the limit is {limit:,}. {advice}")
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"Unpacked, the file passes the limit of {MAX_BYTES / 1e9:g} GB. Split it.")

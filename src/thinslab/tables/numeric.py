@@ -90,7 +90,7 @@ def log_floors(values: np.ndarray, names: list[str], notes: list[str]) -> np.nda
     negative = (values < 0).any(axis=0)
     logged = ~negative & np.isfinite(smallest)
     notes.append(f"Took the natural logarithm of {counted(int(logged.sum()), 'numeric column')}.")
-    if zeros := np.count_nonzero((values == 0) & logged):
+    if zeros := int(np.count_nonzero((values == 0) & logged)):
         notes.append(
             f"Before the logarithm, {counted(zeros, 'zero')} became half the column's least positive value."
         )

@@ -35,8 +35,8 @@ class Roles:
         molecules = [require(name, self.names, "--smiles") for name in features.smiles]
         self._obey(features, [*always, *molecules])
         allowed = self._kept.copy()
-        molecules += [at for at in np.flatnonzero(self._is_text) if is_smiles_name(self.names[at])]
-        self.molecules = sorted({int(at) for at in molecules if self._kept[at]})
+        molecules += [at for at in np.flatnonzero(self._is_text).tolist() if is_smiles_name(self.names[at])]
+        self.molecules = sorted({at for at in molecules if self._kept[at]})
         self._is_text[self.molecules] = True
         self._insisted[self.molecules] = True
         if table.named:

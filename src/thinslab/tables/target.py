@@ -88,7 +88,7 @@ class TargetTransform:
 
 def _bounds(transform: Any) -> tuple[float, float]:
     try:
-        low, high = () if isinstance(transform, str) else map(float, transform)
+        low, high = map(float, [] if isinstance(transform, str) else transform)
     except (TypeError, ValueError):
         raise InputError(f"`transform` must be None, 'log' or (low, high), not {transform!r}.") from None
     if not -np.inf < low < high < np.inf:

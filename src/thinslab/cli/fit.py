@@ -1,0 +1,51 @@
+"""`thinslab fit`: which predictors matter."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
+from thinslab.cli.printing import print_fit, print_notes, warnings_as_notes
+
+if TYPE_CHECKING:
+    from thinslab.estimator import SparseRegressor
+
+
+@click.command("fit")
+@fit_options
+@click.option("--out", type=OUTPUT_FILE, metavar="MODEL", help="Save the model, for `thinslab predict`.")
+@click.option("--json", "as_json", is_flag=True, help="Print every predictor, as one JSON object.")
+def command(options: FitOptions, out: Path | None, as_json: bool) -> None:
+    """Find which predictors matter, by how much, and how surely.
+
+    DATA is CSV or TSV (plain or .gz), xlsx or Parquet. Rows with a number in the target cell are fitted.
+    """
+    from thinslab.tables.writing import check_output
+
+    check_output(out, options.inputs)
+    sheet, model = sheet_and_model(options)
+    sheet.require_measurements()
+    with warnings_as_notes() as warned:
+        model.fit(sheet.X, sheet.y, pool=sheet.pool)
+    model.notes_ = list(dict.fromkeys([*sheet.notes, *model.notes_, *warned]))
+    if out is not None:
+        model.save(out)
+    print_notes(model.notes_)
+    if as_json:
+        click.echo(json.dumps(_as_object(model), indent=2))
+    else:
+        print_fit(model)
+
+
+def _as_object(model: "SparseRegressor") -> dict[str, Any]:
+    summary = model.summary()[["inclusion", "mean", "sd", "lower", "upper"]]
+    return {
+        "n_rows": int(model.n_rows_),
+        "n_predictors": len(summary),
+        "converged": bool(model.diagnostics_.converged),
+        "notes": model.notes_,
+        "predictors": summary.reset_index(names="name").to_dict("records"),
+        "factors": model.factor_inclusion_.to_dict(),
+    }

@@ -1,0 +1,179 @@
+"""The options that commands share, and what they mean."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from thinslab.errors import InputError
+
+if TYPE_CHECKING:
+    from thinslab.estimator import SparseRegressor
+    from thinslab.tables.sheet import Sheet
+
+Command = Callable[..., Any]
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+PRIORS = {
+    "spike-slab": "SpikeSlab",
+    "soft-spike-slab": "SoftSpikeSlab",
+    "laplace": "Laplace",
+    "ridge": "Ridge",
+    "horseshoe": "Horseshoe",
+    "regularized-horseshoe": "RegularizedHorseshoe",
+}
+
+_POSITIVE = click.FloatRange(min=0, min_open=True)
+
+_READING = [
+    click.option(
+        "--id", metavar="COL", help="Column that labels the rows (with --transpose, the predictors)."
+    ),
+    click.option("--sheet", metavar="NAME", help="Sheet of an xlsx workbook, by name or counting from 1."),
+    click.option("--transpose", is_flag=True, help="The file has predictors in rows and samples in columns."),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="Decimal mark, if the file leaves it open."
+    ),
+]
+
+_FITTING = [
+    click.argument("data", type=INPUT_FILE),
+    click.option("--target", required=True, metavar="COL", help="Column to explain."),
+    click.option("--targets", type=INPUT_FILE, help="Second file that holds the target, joined on the id."),
+    *_READING,
+    click.option("--smiles", multiple=True, metavar="COL", help="Column of SMILES. Repeatable."),
+    click.option("--use", multiple=True, metavar="GLOB", help="Use only matching columns. Repeatable."),
+    click.option("--ignore", multiple=True, metavar="GLOB", help="Leave out matching columns. Repeatable."),
+    click.option("--always", multiple=True, metavar="COL", help="Keep this column in, unshrunk. Repeatable."),
+    click.option("--interactions", is_flag=True, help="Add the product of each pair of predictors."),
+    click.option("--log-predictors", is_flag=True, help="Take the logarithm of the numeric columns."),
+    click.option("--log-target", is_flag=True, help="Model the logarithm of the target."),
+    click.option(
+        "--bounds", type=(float, float), metavar="LOW HIGH", help="The target's limits, as for a yield."
+    ),
+    click.option(
+        "--prior",
+        type=click.Choice(list(PRIORS), case_sensitive=False),
+        default="spike-slab",
+        metavar="NAME",
+        help=f"One of {', '.join(PRIORS)}. The first is the default.",
+    ),
+    click.option("--expected-active", type=_POSITIVE, metavar="K", help="About how many predictors matter."),
+    click.option("--noise-floor", type=_POSITIVE, metavar="SD", help="The instrument's repeatability."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Random seed (default 0)."
+    ),
+]
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """What the user asked for, in a command that fits a model to a sheet."""
+
+    data: Path
+    target: str
+    targets: Path | None
+    id: str | None
+    sheet: str | None
+    transpose: bool
+    decimal: str | None
+    smiles: tuple[str, ...]
+    use: tuple[str, ...]
+    ignore: tuple[str, ...]
+    always: tuple[str, ...]
+    interactions: bool
+    log_predictors: bool
+    log_target: bool
+    bounds: tuple[float, float] | None
+    prior: str
+    expected_active: float | None
+    noise_floor: float | None
+    seed: int
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        return [self.data, self.targets]
+
+
+def reading_options(command: Command) -> Command:
+    """Add --id, --sheet, --transpose and --decimal, named as the arguments of `read_table`."""
+    return _with(_READING, command)
+
+
+def fit_options(command: Command) -> Command:
+    """Add DATA and the shared options. The command gets them as its first argument, a `FitOptions`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> Any:
+        options = FitOptions(**{field.name: given.pop(field.name) for field in fields(FitOptions)})
+        return command(options, **given)
+
+    return _with(_FITTING, gathered)
+
+
+def _with(decorators: list[Any], command: Command) -> Command:
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
+
+
+def sheet_and_model(options: FitOptions) -> tuple["Sheet", "SparseRegressor"]:
+    """The user's sheet, and the unfitted estimator that the options describe."""
+    model = _model(options)
+    return _sheet(options), model
+
+
+def _sheet(options: FitOptions) -> "Sheet":
+    from thinslab.tables.reading import read_table
+    from thinslab.tables.sheet import split_sheet
+
+    frame = read_table(
+        options.data,
+        target=options.target,
+        id=options.id,
+        sheet=options.sheet,
+        transpose=options.transpose,
+        targets=options.targets,
+        decimal=options.decimal,
+        expect=[*options.smiles, *options.always, *options.use],
+    )
+    return split_sheet(frame, options.target)
+
+
+def _model(options: FitOptions) -> "SparseRegressor":
+    from thinslab.estimator import SparseRegressor
+    from thinslab.tables.features import Features
+
+    if options.log_target and options.bounds:
+        raise InputError("--log-target and --bounds are two scales for the target. Choose one.")
+    features = Features(
+        smiles=options.smiles,
+        interactions=options.interactions,
+        log_predictors=options.log_predictors,
+        use=options.use,
+        ignore=options.ignore,
+    )
+    return SparseRegressor(
+        _prior(options),
+        always=options.always,
+        features=features,
+        transform="log" if options.log_target else options.bounds,
+        noise_floor=options.noise_floor,
+        random_state=options.seed,
+    )
+
+
+def _prior(options: FitOptions) -> Any:
+    import thinslab
+
+    kind = getattr(thinslab, PRIORS[options.prior])
+    if options.expected_active is None:
+        return kind()
+    if "expected_active" not in {field.name for field in fields(kind)}:
+        raise InputError(f"--expected-active does not apply to --prior {options.prior}. Drop one of them.")
+    return kind(expected_active=options.expected_active)
