@@ -10,7 +10,7 @@ import numpy as np
 from thinslab.engine.chain import rotated_data
 from thinslab.engine.model import BULK, NOISE, SLAB
 from thinslab.engine.sampling import sample
-from thinslab.engine.team import single_threaded_blas
+from thinslab.engine.threads import single_threaded_blas
 from thinslab.errors import InputError
 from thinslab.posterior import verdict
 from thinslab.posterior.design import Design

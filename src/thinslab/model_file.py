@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from thinslab.engine.diagnostics import Diagnostics
 from thinslab.engine.draws import Draws
 from thinslab.engine.sampling import Run
 from thinslab.errors import InputError
@@ -31,7 +30,7 @@ from thinslab.tables.target import TargetTransform
 
 FORMAT = 1
 _DESCRIPTION = "thinslab.json"
-_RECORDS = (Context, Design, Diagnostics, Draws, Features, Fit, Posterior, Response, Run, Scaling, Settings)
+_RECORDS = (Context, Design, Draws, Features, Fit, Posterior, Response, Run, Scaling, Settings)
 _KINDS: dict[str, Any] = (
     {kind.__name__: kind for kind in (*_RECORDS, TargetTransform)} | PRIORS | DISTRIBUTIONS
 )

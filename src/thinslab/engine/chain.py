@@ -93,6 +93,11 @@ class Chain:
         self.state = State.blank(self.rank, self.size, 0, self.continuous)
         self._allocate(min(MOST_ACTIVE, self.size) if self.continuous else 12)
 
+    @property
+    def cost(self) -> float:
+        """Roughly the arithmetic of a sweep."""
+        return 4000 + self.rank * self.size * (self.rank / 10 + 6 if self.continuous else 1)
+
     def _schedule(self) -> np.ndarray:
         noise, bulk, slab = (scale.learnt for scale in self.scales)
         wanted = {

@@ -4,9 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base import array_stats
-
-from thinslab.engine.draws import Draws
 
 RHAT_LIMIT = 1.01
 ESS_TARGET = 400
@@ -38,13 +35,19 @@ def watched_predictors(inclusion: np.ndarray, means: np.ndarray) -> np.ndarray:
     return np.argsort(-(inclusion + 1e-3 * np.abs(means)))[:count]
 
 
-def diagnose(draws: Draws, rows: np.ndarray, predictors: np.ndarray, chains: int, sweeps: int) -> Diagnostics:
-    series = np.column_stack([draws.log_scales, draws.coefficients(rows, predictors)]).T
-    series = series[series.min(axis=1) < series.max(axis=1)].reshape(-1, chains, len(draws) // chains)
-    if len(draws) < 8 * chains:
+def diagnose(watched: np.ndarray, chains: int, sweeps: int) -> Diagnostics:
+    """`watched` is (D, series), the chains one after another."""
+    from arviz_stats.base import array_stats
+
+    if len(watched) < 8 * chains:
         return Diagnostics(math.inf, 1.0, sweeps)
+    series = (
+        watched.T[watched.min(axis=0) < watched.max(axis=0)]
+        .astype(float)
+        .reshape(-1, chains, len(watched) // chains)
+    )
     if len(series) == 0:
-        return Diagnostics(1.0, len(draws), sweeps)
+        return Diagnostics(1.0, len(watched), sweeps)
     half = series.shape[2] // 2
     compared = series if chains > 1 else series[:, 0, : 2 * half].reshape(-1, 2, half)
     with np.errstate(invalid="ignore", divide="ignore"):

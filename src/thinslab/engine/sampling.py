@@ -2,8 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +13,8 @@ from thinslab.engine.draws import Draws
 from thinslab.engine.model import Scale, VariancePrior
 from thinslab.engine.search import LARGEST, Subset, promising_subsets
 from thinslab.engine.state import EMPTY, Data, Modes
-from thinslab.engine.team import run_chains, thread_count
+from thinslab.engine.threads import Threads
 from thinslab.progress import progress_bar
-
-Runner = Callable[[Sequence[Chain], int, int, bool], list[Draws]]
 
 _PILOTS = 4
 _PILOT_SWEEPS, _SETTLING_SWEEPS = 50, 50
@@ -30,7 +27,12 @@ class Run:
     chains: int
     inclusion: np.ndarray  # the chance of being active
     means: np.ndarray
-    diagnostics: Diagnostics
+    sweeps: int  # of each chain, after warm-up
+    watched: np.ndarray  # (D, series) what convergence is judged on
+
+    @functools.cached_property
+    def diagnostics(self) -> Diagnostics:
+        return diagnose(self.watched, self.chains, self.sweeps)
 
 
 def sample(
@@ -46,8 +48,7 @@ def sample(
     team = [Chain(data, noise, prior, stream) for stream in rng.spawn(max(chains, _PILOTS))]
     subsets = promising_subsets(data, noise.low, _PILOTS)
     team = team[: max(chains, len(subsets))]
-    with ThreadPoolExecutor(thread_count(n_jobs)) as pool, progress_bar("Sampling") as report:
-        run = functools.partial(run_chains, pool, report=report)
+    with progress_bar("Sampling") as report, Threads(n_jobs, report) as run:
         warm_up(team, subsets, run)
         team = team[:chains]
         if draws is not None:
@@ -55,7 +56,7 @@ def sample(
         return _until_converged(team, run)
 
 
-def warm_up(team: Sequence[Chain], subsets: Sequence[Subset], run: Runner) -> None:
+def warm_up(team: Sequence[Chain], subsets: Sequence[Subset], run: Threads) -> None:
     """Start the chains in different modes, learn each mode's scales from them, and let them jump."""
     for place, chain in enumerate(team):
         chain.start_from(subsets[place % len(subsets)])
@@ -90,17 +91,17 @@ def _gather(team: Sequence[Chain], kept: Sequence[Draws]) -> Run:
     sweeps = int(team[0].tuning.sweeps)
     inclusion, means = np.mean([chain.sums for chain in team], axis=0) / sweeps
     draws = Draws.join(kept)
-    diagnostics = diagnose(draws, team[0].data.rows, watched_predictors(inclusion, means), len(team), sweeps)
-    return Run(draws, len(team), np.minimum(inclusion, 1.0), means, diagnostics)
+    coefficients = draws.coefficients(team[0].data.rows, watched_predictors(inclusion, means))
+    watched = np.column_stack([draws.log_scales, coefficients - coefficients[0]]).astype(np.float32)
+    return Run(draws, len(team), np.minimum(inclusion, 1.0), means, sweeps, watched)
 
 
 def most_sweeps(chain: Chain) -> int:
     """The cap, per chain. It counts arithmetic, not seconds, so that a seed always gives one result."""
-    cost = chain.rank * chain.size * (chain.rank / 10 + 3 if chain.continuous else 1)
-    return int(np.clip(6e10 / cost, 4000, 64000))
+    return int(np.clip(6e10 / chain.cost, 4000, 64000))
 
 
-def _until_converged(team: Sequence[Chain], run: Runner) -> Run:
+def _until_converged(team: Sequence[Chain], run: Threads) -> Run:
     thin, cap = 1, most_sweeps(team[0])
     kept = run(team, max(_FIRST_DRAWS // len(team), 100), thin, False)
     while True:
