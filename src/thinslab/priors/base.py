@@ -7,6 +7,7 @@ import numpy as np
 
 from thinslab.engine.model import VariancePrior
 from thinslab.errors import InputError
+from thinslab.priors.distributions import Distribution
 
 DEFAULT_MIN_EFFECT = 0.1  # of the target's SD, per predictor SD: 1% of its variance
 
@@ -30,8 +31,8 @@ class Context:
             return self.default_active / self.predictors
         if expected_active > self.predictors:
             raise InputError(
-                f"expected_active is {expected_active:g}, but only {self.predictors} predictors can be selected. "
-                "Lower it, or leave it out."
+                f"expected_active is {expected_active:g}, but only {self.predictors} predictors can be "
+                "selected. Lower it, or leave it out."
             )
         return expected_active / max(self.predictors - expected_active, 0.5)
 
@@ -55,7 +56,11 @@ class Prior(ABC):
         counts: np.ndarray,
         rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
-        """Draws by argument name, from draws of the two scales (in the user's units) and of the active count."""
+        """Draws by argument name, from those of the two scales (in the user's units) and the count."""
+
+    def rate(self, context: Context) -> float | Distribution:
+        """The prior chance that a predictor is drawn from the slab."""
+        return 0.0
 
     def _refuse_both(self, first: str, second: str) -> None:
         if getattr(self, first) is not None and getattr(self, second) is not None:

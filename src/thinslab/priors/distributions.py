@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from scipy import stats
@@ -18,6 +18,11 @@ def check_number(name: str, value: object, *, zero_allowed: bool = False) -> Non
         raise InputError(
             f"{name} must be a {'non-negative' if zero_allowed else 'positive'} number, not {value!r}."
         )
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 class Distribution(ABC):

@@ -36,6 +36,14 @@ def draw_rate(
     return draws
 
 
+def rate_quantiles(rate: float | Distribution, levels: np.ndarray) -> np.ndarray:
+    """Quantiles of π before any data; a distribution that reaches past 1 is cut off there."""
+    if not isinstance(rate, Distribution):
+        return np.full(len(levels), float(rate))
+    frozen = rate.as_scipy()
+    return frozen.ppf(levels * frozen.cdf(1.0))
+
+
 def _log_bernoulli(rate: float | np.ndarray, counts: np.ndarray, predictors: int) -> np.ndarray:
     return counts * np.log(rate) + (predictors - counts) * np.log1p(-rate)
 

@@ -99,10 +99,10 @@ class SpikeSlab(_TwoNormals):
 
 @dataclass(frozen=True)
 class SoftSpikeSlab(_TwoNormals):
-    """β_j ~ w_j N(0, slab_sd²) + (1 − w_j) N(0, spike_sd²), with a weight w_j ~ Beta(a, b) for each predictor.
+    """β_j ~ w_j N(0, slab_sd²) + (1 − w_j) N(0, spike_sd²), with a weight w_j ~ Beta(a, b) for each.
 
-    Integrating the weight out leaves exactly a spike and slab with inclusion a / (a + b). Whichever of `a` and
-    `b` is missing is set so that a few predictors are expected to matter.
+    Integrating the weight out leaves exactly a spike and slab with inclusion a / (a + b). Whichever of `a`
+    and `b` is missing is set so that a few predictors are expected to matter.
     """
 
     a: float | None = None
