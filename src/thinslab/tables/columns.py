@@ -102,6 +102,6 @@ def _split_cells(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     written = ~is_number & ~pd.isna(flat)
     codes, distinct = pd.factorize(np.array([str(cell) for cell in flat[written]], dtype=object))
     tidied = np.array([tidy(cell) for cell in distinct], dtype=object)
-    values = parse_numbers(pa.array(tidied, pa.large_string()))
+    values = parse_numbers([pa.array(tidied, pa.string())])
     numbers[written], text[written] = values[codes], np.where(np.isnan(values), tidied, "")[codes]
     return numbers.reshape(cells.shape), text.reshape(cells.shape)

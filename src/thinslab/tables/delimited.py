@@ -7,10 +7,12 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from bs4.dammit import UnicodeDammit
 
 from thinslab.errors import InputError
@@ -31,36 +33,34 @@ def read_delimited(path: Path) -> Records:
         raise InputError("This is not a text file. Save the table as CSV, TSV, xlsx or Parquet.")
     separator = _separator(text)
     reader = _reader(_lines(text), separator, strict=True)
-    records, widest = RecordCollector(), 0
+    collector = RecordCollector()
     try:
         for cells in reader:
-            if cells:
-                records.add(cells, reader.line_num)
-                widest = max(widest, len(cells))
-                limits.check_size("The file", len(records.lines) - 1, widest)
+            collector.add(cells, reader.line_num)
     except csv.Error as error:
-        line = records.lines[-1] + 1 if records.lines else 1
+        line = collector.last_line + 1
         raise InputError(f"Line {line} cannot be parsed ({error}). Check its quotation marks.") from error
-    return Records(records.cells(), records.lengths, records.lines, comma_likely=separator == ";")
+    return replace(collector.records(), comma_likely=separator == ";")
 
 
 def _contents(path: Path) -> bytes:
     """The file's bytes. Sizes are counted on the way, so a huge or inflating file is refused early."""
-    blocks: list[bytes] = []
+    contents = io.BytesIO()
     counts: Counter[str] = Counter()
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
         try:
             while block := stream.read(_BLOCK):
-                blocks.append(block)
-                counts.update({mark: block.count(mark.encode()) for mark in "\n\t;,"})
+                contents.write(block)
+                codes = np.frombuffer(block, np.uint8)
+                counts.update({mark: int(np.count_nonzero(codes == ord(mark))) for mark in "\n\t;,"})
                 separators = max(counts[mark] for mark in "\t;,")
                 rows = max(counts["\n"] - 1, 1)
                 # Halved, because decimal commas are counted too.
-                limits.check_size("The file", rows, separators // (2 * (rows + 2)))
-                limits.check_bytes(len(blocks) * _BLOCK)
+                limits.check_size("The table", rows, separators // (2 * (rows + 2)))
+                limits.check_bytes(contents.tell())
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"This is not a whole gzip file ({error}).") from error
-    return b"".join(blocks)
+    return contents.getvalue()
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -15,7 +15,8 @@ from thinslab.tables.molecules import Molecules
 from thinslab.tables.names import counted, listed, locate, require
 from thinslab.tables.numeric import Numeric, column_means, log_floors
 from thinslab.tables.pairs import Pairs
-from thinslab.tables.roles import Roles
+from thinslab.tables.roles import Roles, positions_in
+from thinslab.tables.units import units_in, without_units
 
 __all__ = ["Encoded", "Encoder", "fit_encoder"]
 
@@ -34,6 +35,11 @@ def fit_encoder(
     if not table.numbers.size:
         raise InputError(f"The table is empty: it has {len(table)} rows and {len(table.names)} predictors.")
     candidates = None if pool is None else columns_of(pool)
+    units = units_in(table)
+    table = without_units(table, units)
+    if candidates and units:
+        in_pool = positions_in(candidates, table.names, table.named)
+        candidates = without_units(candidates, {in_pool[at]: unit for at, unit in units.items()})
     always = (always,) if isinstance(always, str | int) else tuple(always)
     always_at = _input_positions(always, table.names)
     roles = Roles(table, candidates or None, features, [at for at in always_at if at >= 0])
@@ -43,9 +49,18 @@ def fit_encoder(
 
     notes = list(roles.notes)
     numeric, numeric_varies = _fit_numeric(table, roles, features.log_predictors, notes)
-    factors = [Factor(table.names[at], at, sorted(set(roles.cells(at)))) for at in roles.factors]
+    respelled: list[str] = []
+    factors = [Factor.fit(table.names[at], at, roles.cells(at), respelled) for at in roles.factors]
     molecules = [Molecules.fit(table.names[at], at, table.spelled_out(at), n_jobs) for at in roles.molecules]
-    encoder = Encoder(table.names, table.named, id_column, numeric, factors, molecules)
+    encoder = Encoder(
+        table.names,
+        table.named,
+        id_column,
+        numeric,
+        factors,
+        molecules,
+        {table.names[at]: unit for at, unit in units.items()},
+    )
     encoded = encoder.encode(table, np.arange(len(table.names)), n_jobs)
     if features.interactions:
         pairs = _fit_pairs(encoder, encoded.matrix)
@@ -56,7 +71,7 @@ def fit_encoder(
     if always:
         encoder = replace(encoder, always=_always_predictors(encoder, always, always_at))
     notes = [_used_note(encoder, numeric_varies), *notes, *_constant_notes(encoder, numeric_varies)]
-    notes += [note for factor in factors for note in factor.spelling_notes()][:3]
+    notes += [f"Read as other spellings of a level: {listed(respelled)}."] * bool(respelled)
     return encoder, replace(encoded, notes=notes + encoded.notes)
 
 

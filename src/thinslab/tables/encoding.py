@@ -11,13 +11,14 @@ import pandas as pd
 
 from thinslab.errors import InputError
 from thinslab.tables.columns import Columns, columns_of
-from thinslab.tables.factors import Factor
+from thinslab.tables.factors import Factor, level_key
 from thinslab.tables.limits import check_size
 from thinslab.tables.molecules import UNREADABLE, Molecules, structures_of
 from thinslab.tables.names import counted, listed, made_distinct
 from thinslab.tables.numeric import Numeric
 from thinslab.tables.pairs import Pairs
 from thinslab.tables.roles import positions_in
+from thinslab.tables.units import without_units
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Encoder:
     numeric: Numeric
     categories: list[Factor]
     molecules: list[Molecules]
+    units: dict[str, str]
+    """The unit that was typed after the numbers of a column."""
     pairs: Pairs | None = None
     always: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
 
@@ -107,6 +110,9 @@ class Encoder:
                 f"The table lacks {counted(len(missing), 'column')} that the model needs: "
                 f"{listed(self.columns[at] for at in missing)}. Add what is missing, or refit with --ignore."
             )
+        table = without_units(
+            table, {positions[self.columns.index(name)]: unit for name, unit in self.units.items()}
+        )
         return self.encode(labelled(table, self.id_column), positions, n_jobs)
 
     def encode(self, table: Columns, positions: np.ndarray, n_jobs: int | None) -> Encoded:
@@ -137,6 +143,10 @@ class Encoder:
         return table.spelled_out(position)
 
     def _keys(self, numbers: np.ndarray, cells: dict[str, np.ndarray]) -> list[str]:
+        cells = cells | {
+            f.name: np.array([level_key(cell) for cell in cells[f.name]], dtype=object)
+            for f in self.categories
+        }
         for part in self.molecules:
             structures = structures_of(cells[part.name])
             cells = cells | {part.name: np.where(structures == UNREADABLE, cells[part.name], structures)}
@@ -155,6 +165,7 @@ class Encoder:
             "numeric": dict(vars(self.numeric)),
             "categories": [dict(vars(factor)) for factor in self.categories],
             "molecules": [dict(vars(molecules)) for molecules in self.molecules],
+            "units": self.units,
             "pairs": dict(vars(self.pairs)) if self.pairs else None,
             "always": self.always,
         }

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from thinslab.tables.limits import check_size
 from thinslab.tables.numerals import parse_numbers
 
 _CHUNK = 1 << 16
@@ -14,9 +15,9 @@ _CHUNK = 1 << 16
 
 @dataclass(frozen=True)
 class Grid:
-    """Cell (i, j) is `cells[row_starts[i] + column_starts[j]]`, so selecting and transposing copy no text."""
+    """Cell (i, j) is number `row_starts[i] + column_starts[j]` of the chunks; no text is ever moved."""
 
-    cells: pa.Array
+    chunks: list[pa.Array]
     row_starts: np.ndarray
     column_starts: np.ndarray
     numbers: np.ndarray
@@ -30,18 +31,23 @@ class Grid:
     def is_text(self) -> np.ndarray:
         return self.filled & np.isnan(self.numbers)
 
-    def typed(self, where: np.ndarray) -> np.ndarray:
-        return np.asarray(self.cells.take(where), dtype=object)
-
     def row(self, position: int) -> np.ndarray:
-        return self.typed(self.row_starts[position] + self.column_starts)
+        return self.typed(position, np.arange(len(self.column_starts)))
 
     def column(self, position: int) -> np.ndarray:
-        return self.typed(self.row_starts + self.column_starts[position])
+        return self.typed(np.arange(len(self.row_starts)), position)
 
-    def at(self, mask: np.ndarray) -> np.ndarray:
-        rows, columns = np.nonzero(mask)
-        return self.typed(self.row_starts[rows] + self.column_starts[columns])
+    def typed(self, rows: np.ndarray | int, columns: np.ndarray | int) -> np.ndarray:
+        """The cells at these pairs of positions, as they were typed."""
+        filled = np.flatnonzero(self.filled[rows, columns])
+        where = np.asarray(self.row_starts[rows] + self.column_starts[columns])
+        cells = np.full(len(where), "", dtype=object)
+        starts = np.cumsum([0, *map(len, self.chunks)])
+        owners = np.searchsorted(starts, where[filled], side="right") - 1
+        for owner in np.unique(owners):
+            chosen = filled[owners == owner]
+            cells[chosen] = np.asarray(self.chunks[owner].take(where[chosen] - starts[owner]))
+        return cells
 
     def rows(self, chosen: np.ndarray | slice) -> "Grid":
         if isinstance(chosen, np.ndarray) and chosen.all():
@@ -58,14 +64,14 @@ class Grid:
     def transposed(self) -> "Grid":
         height, width = self.filled.shape
         counts = np.arange(1, width + 1), np.full(width, height)
-        return Grid(self.cells, self.column_starts, self.row_starts, self.numbers.T, self.filled.T, *counts)
+        return Grid(self.chunks, self.column_starts, self.row_starts, self.numbers.T, self.filled.T, *counts)
 
 
 @dataclass(frozen=True)
 class Records:
     """What a parser returns: all cells end to end, and each record's length and line number."""
 
-    cells: pa.Array
+    chunks: list[pa.Array]
     lengths: Sequence[int]
     lines: Sequence[int]
     comma_likely: bool = False
@@ -78,40 +84,52 @@ class Records:
 def grid_of(records: Records, decimal: str | None) -> Grid:
     lengths = np.asarray(records.lengths, dtype=int)
     height, width = len(lengths), int(lengths.max())
-    cells = records.cells
-    if len(cells) < height * width:
-        present = (np.arange(width) < lengths[:, None]).ravel()
-        cells = cells.take(pa.array(np.cumsum(present) - 1, mask=~present)).fill_null("")
-    numbers = parse_numbers(cells, records.decimal or decimal, comma_likely=records.comma_likely)
-    filled = np.asarray(pc.greater(pc.binary_length(cells), 0))
-    starts = np.arange(height) * width, np.arange(width)
-    shape = height, width
-    return Grid(
-        cells, *starts, numbers.reshape(shape), filled.reshape(shape), np.array(records.lines), lengths
-    )
+    numbers = parse_numbers(records.chunks, records.decimal or decimal, comma_likely=records.comma_likely)
+    filled = np.concatenate([np.asarray(pc.binary_length(chunk)) > 0 for chunk in records.chunks])
+    if len(numbers) < height * width:
+        present = np.arange(width) < lengths[:, None]
+        numbers, filled = _padded(numbers, present, np.nan), _padded(filled, present, False)
+    numbers, filled = numbers.reshape(height, width), filled.reshape(height, width)
+    starts = np.cumsum(lengths) - lengths, np.arange(width)
+    return Grid(records.chunks, *starts, numbers, filled, np.array(records.lines), lengths)
+
+
+def _padded(values: np.ndarray, present: np.ndarray, blank: float) -> np.ndarray:
+    padded = np.full(present.shape, blank, dtype=values.dtype)
+    padded[present] = values
+    return padded
 
 
 class RecordCollector:
-    """Gathers records into compact storage as they are parsed."""
+    """Gathers records into compact storage as they are parsed, and stops at the limits."""
 
     def __init__(self) -> None:
-        self.lengths: list[int] = []
-        self.lines: list[int] = []
+        self._lengths: list[int] = []
+        self._lines: list[int] = []
         self._chunks: list[pa.Array] = []
         self._waiting: list[str] = []
+        self._widest = 0
+
+    @property
+    def last_line(self) -> int:
+        return self._lines[-1] if self._lines else 0
 
     def add(self, cells: list[str], line: int) -> None:
-        self.lengths.append(len(cells))
-        self.lines.append(line)
+        if not cells:
+            return
+        self._widest = max(self._widest, len(cells))
+        check_size("The table", len(self._lines), self._widest)
+        self._lengths.append(len(cells))
+        self._lines.append(line)
         self._waiting += cells
         if len(self._waiting) >= _CHUNK:
             self._store()
 
     def _store(self) -> None:
-        self._chunks.append(pc.utf8_trim_whitespace(pa.array(self._waiting, pa.large_string())))
+        self._chunks.append(pc.utf8_trim_whitespace(pa.array(self._waiting, pa.string())))
         self._waiting = []
 
-    def cells(self) -> pa.Array:
-        self._store()
-        chunks, self._chunks = self._chunks, []
-        return pa.concat_arrays(chunks)
+    def records(self) -> Records:
+        if self._waiting:
+            self._store()
+        return Records(self._chunks, self._lengths, self._lines)

@@ -7,6 +7,7 @@ import numpy as np
 
 from thinslab.tables.names import words
 from thinslab.tables.numerals import means_no_value
+from thinslab.tables.units import is_quantity
 
 _ROW = "sample|run|entry|row|record|experiment|exp|expt|trial|specimen|obs|observation|reaction|rxn|serial|s"
 _THING = "compound|cmpd|cpd|molecule|mol|subject|patient|animal|mouse|well|vial|tube|item|test|case|cas"
@@ -42,7 +43,7 @@ def id_strength(name: str, cells: Sequence[str] | np.ndarray, numbers: np.ndarra
         return 3
     if _NAMES_A_THING.fullmatch(spoken) and all_differ:
         return 2
-    return int(all_differ and not numeric and distinct >= _ENOUGH_ROWS)
+    return int(all_differ and not numeric and distinct >= _ENOUGH_ROWS and not any(map(is_quantity, filled)))
 
 
 def with_id_names(names: Sequence[str], positions: np.ndarray) -> list[int]:

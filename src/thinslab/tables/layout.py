@@ -52,7 +52,7 @@ def _header_row(grid: Grid, expect: Sequence[str]) -> int:
     for at in range(len(top)) if expected else ():
         # An expected name inside a title does not make it the header.
         if at in spanning or (at == 0 and top[0].sum() == 1 and grid.filled.shape[1] == 2):
-            words = grid.typed(grid.row_starts[at] + grid.column_starts[is_text[at]])
+            words = grid.typed(at, np.flatnonzero(is_text[at]))
             found = len(expected.intersection(map(fold, words)))
             if found > most or (found == most > 0 and _is_caption(grid, best, at)):
                 best, most = at, found
@@ -80,7 +80,7 @@ def _data_rows(body: Grid, header: np.ndarray, notes: list[str]) -> Grid:
     lone = (counts == 1) & body.filled[:, lead] & ~has_number[:, lead]
     if np.median(counts) > 1:
         skipped[lone] = [
-            cell.startswith("#") or (np.median(counts) > 2 and " " in cell) for cell in first[lone]
+            cell.startswith(("#", "```")) or (np.median(counts) > 2 and " " in cell) for cell in first[lone]
         ]
     for at in range(len(first) - 1, 0, -1):
         if not (skipped[at] or (_SUMMARY.fullmatch(first[at]) and np.sum(first == first[at]) == 1)):

@@ -1,6 +1,7 @@
 """Reading numbers as people type them: 1.5, 1,5, 1,234.5, 1 234,5, −3, 45%, TRUE."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -8,13 +9,13 @@ import pyarrow.compute as pc
 
 from thinslab.errors import InputError
 
-_EXPONENT = r"([eE][+-]?\d+)?"
-_PLAIN = rf"^[+-]?((\d+\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))$"
+_SIMPLE = r"^[+-]?((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 _LEADING_GROUP = r"^[+-]?[1-9]\d{0,2}"
 _GAP = r"[ '’\x{a0}\x{202f}\x{2009}]"
-_WITH_POINT = rf"{_PLAIN}|{_LEADING_GROUP}((,|{_GAP})\d{{3}})+(\.\d*)?$"
-_WITH_COMMA = rf"^[+-]?(\d+,?\d*|,\d+){_EXPONENT}$|{_LEADING_GROUP}((\.|{_GAP})\d{{3}})+(,\d*)?$"
-_POINT_OR_THOUSANDS = rf"{_LEADING_GROUP}\.\d{{3}}$"
+_GROUPED_WITH_POINT = rf"{_LEADING_GROUP}(({_GAP}\d{{3}})+(\.\d*)?|(,\d{{3}})+(\.\d*|,\d{{3}}))$"
+_GROUPED_WITH_COMMA = rf"{_LEADING_GROUP}(({_GAP}\d{{3}})+,\d*|(\.\d{{3}})+(,\d*|\.\d{{3}}))$"
+_DECIMALS_OR_THOUSANDS = rf"{_LEADING_GROUP}[.,]\d{{3}}$"
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，＋－％", "0123456789.,+-%")
 
 # What spreadsheets, instruments and people put where a number is missing.
 _NO_VALUE = re.compile(
@@ -31,75 +32,106 @@ def spelled(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
-def parse_numbers(cells: pa.Array, decimal: str | None = None, *, comma_likely: bool = False) -> np.ndarray:
-    """Each trimmed cell's number, or NaN.
+def parse_numbers(
+    chunks: Sequence[pa.Array], decimal: str | None = None, *, comma_likely: bool = False
+) -> np.ndarray:
+    """The number in each trimmed cell, or NaN, for all the chunks end to end.
 
     Only cells such as 1,234 and 1.234 depend on the decimal mark, which the other cells reveal.
     `comma_likely` says that the table comes from a file separated by semicolons.
     """
-    plain = _match(cells, _PLAIN)
-    values = np.full(len(cells), np.nan)
-    values[plain] = _floats(cells.filter(plain))
-    unusual = ~plain & (np.asarray(pc.binary_length(cells)) > 0)
-    others = _without_ornament(cells.filter(unusual))
-    point, comma = _match(others, _WITH_POINT), _match(others, _WITH_COMMA)
-    if not (comma_likely or decimal == "," or _has(others, ",")[point | comma].any()):
-        decimal = "."
-    decimal = decimal or _decimal_mark(cells.filter(plain), others, point, comma, comma_likely)
-    if decimal == ",":
-        grouped = plain.copy()
-        grouped[plain] = _match(cells.filter(plain), _POINT_OR_THOUSANDS)
-        values[grouped] = _floats(pc.replace_substring(cells.filter(grouped), ".", ""))
-    comma &= ~point | (decimal == ",")
-    values[unusual] = _unusual_values(others, point & ~comma, comma)
+    values = np.empty(sum(map(len, chunks)))
+    in_doubt = comma_likely or decimal == "," or any(_anywhere(chunk, b",") for chunk in chunks)
+    marks = _Marks()
+    start = 0
+    for chunk in chunks:
+        part = values[start : start + len(chunk)]
+        plain = _parse(chunk, part, marks)
+        if in_doubt:
+            marks.observe(plain, part, start)
+        start += len(chunk)
+    thousands = marks.unclear["," if (decimal or marks.decimal(comma_likely)) == "." else "."]
+    for positions in thousands:
+        values[positions] = np.round(1000 * values[positions])
     return values
 
 
-def _without_ornament(cells: pa.Array) -> pa.Array:
-    return pc.utf8_rtrim(pc.replace_substring(cells, "−", "-"), "% \xa0\u202f")
+class _Marks:
+    """The evidence for each decimal mark, and the cells that depend on it."""
+
+    def __init__(self) -> None:
+        self.votes = {".": 0, ",": 0}
+        self.unclear: dict[str, list[np.ndarray]] = {".": [], ",": []}
+        self._example: dict[str, str] = {}
+
+    def observe(self, cells: pa.Array, values: np.ndarray, start: int) -> None:
+        for mark in ".,":
+            if _anywhere(cells, mark.encode()):
+                position = np.asarray(pc.find_substring(cells, mark))
+                marked = (position >= 0) & ~np.isnan(values)
+                suspects = np.flatnonzero(marked & (np.asarray(pc.binary_length(cells)) - position == 4))
+                unclear = suspects[_match(cells.take(suspects), _DECIMALS_OR_THOUSANDS)]
+                self.votes[mark] += int(marked.sum()) - len(unclear)
+                if len(unclear):
+                    self.unclear[mark].append(start + unclear)
+                    self._example.setdefault(mark, cells[unclear[0]].as_py())
+
+    def decimal(self, comma_likely: bool) -> str:
+        points, commas = self.votes.values()
+        unclear_points, unclear_commas = (sum(map(len, found)) for found in self.unclear.values())
+        if points > commas or not (commas or unclear_commas or comma_likely):
+            return "."
+        if not points and unclear_points > commas + unclear_commas:
+            raise self._ambiguous(".")
+        if not (commas or comma_likely):
+            raise self._ambiguous(",")
+        return ","
+
+    def _ambiguous(self, mark: str) -> InputError:
+        return InputError(
+            f"The cell {self._example[mark]!r} could hold decimals or thousands, and no other cell settles "
+            "it. Give the decimal mark with --decimal . or --decimal ,"
+        )
 
 
-def _unusual_values(cells: pa.Array, point: np.ndarray, comma: np.ndarray) -> np.ndarray:
-    values = np.full(len(cells), np.nan)
-    values[point] = _floats(pc.replace_substring_regex(cells.filter(point), f",|{_GAP}", ""))
-    ungrouped = pc.replace_substring_regex(cells.filter(comma), rf"\.|{_GAP}", "")
-    values[comma] = _floats(pc.replace_substring(ungrouped, ",", "."))
-    rest = np.flatnonzero(~point & ~comma)
-    truth = pc.index_in(pc.ascii_lower(cells.take(rest)), pa.array(["false", "true"], cells.type))
-    values[rest] = _floats(truth)
-    return values
+def _parse(cells: pa.Array, values: np.ndarray, marks: _Marks) -> pa.Array:
+    """Fill `values`, taking a lone mark as decimal. Returns the cells without ornament or grouping."""
+    simple = _match(cells, _SIMPLE)
+    values[:] = np.nan
+    unusual = ~simple & (np.asarray(pc.binary_length(cells)) > 0)
+    if unusual.any():
+        others = _simplified(cells.filter(unusual), marks)
+        simple[unusual] = _match(others, _SIMPLE)
+        if simple[unusual].any():
+            cells = pc.replace_with_mask(cells, pa.array(unusual), others)
+    numerals = cells.filter(simple)
+    if _anywhere(numerals, b","):
+        numerals = pc.replace_substring(numerals, ",", ".")
+    values[simple] = np.asarray(pc.cast(numerals, pa.float64()))
+    return cells
 
 
-def _decimal_mark(
-    plain: pa.Array, others: pa.Array, point: np.ndarray, comma: np.ndarray, comma_likely: bool
-) -> str:
-    unclear = _match(plain, _POINT_OR_THOUSANDS)
-    points = np.count_nonzero(_has(plain, ".") & ~unclear) + np.count_nonzero(point & ~comma)
-    commas = np.count_nonzero(comma & ~point)
-    if points > commas:
-        return "."
-    unclear_commas = point & comma & _has(others, ",")
-    if commas + np.count_nonzero(unclear_commas) < np.count_nonzero(unclear) and not points:
-        raise _ambiguous(plain.filter(unclear)[0].as_py())
-    if not (commas or comma_likely):
-        raise _ambiguous(others.filter(unclear_commas)[0].as_py())
-    return ","
-
-
-def _ambiguous(cell: str) -> InputError:
-    return InputError(
-        f"The cell {cell!r} could hold decimals or thousands, and no other cell settles it. "
-        "Give the decimal mark with --decimal . or --decimal ,"
-    )
+def _simplified(cells: pa.Array, marks: _Marks) -> pa.Array:
+    if _match(cells, "[０-９]").any():
+        cells = pa.array([cell.translate(_FULL_WIDTH) for cell in cells.to_pylist()], cells.type)
+    cells = pc.utf8_rtrim(pc.replace_substring(cells, "−", "-"), "% \xa0\u202f")
+    for word, digit in ("true", "1"), ("false", "0"):
+        cells = pc.if_else(pc.equal(pc.ascii_lower(cells), word), pa.scalar(digit, cells.type), cells)
+    for mark, grouped, between in (".", _GROUPED_WITH_POINT, ","), (",", _GROUPED_WITH_COMMA, r"\."):
+        if (found := _match(cells, grouped)).any():
+            groups = cells.filter(found)
+            marks.votes[mark] += int(_match(groups, between).sum())
+            cells = pc.replace_with_mask(
+                cells, pa.array(found), pc.replace_substring_regex(groups, f"{between}|{_GAP}", "")
+            )
+    return cells
 
 
 def _match(cells: pa.Array, pattern: str) -> np.ndarray:
     return np.array(pc.match_substring_regex(cells, pattern))
 
 
-def _has(cells: pa.Array, text: str) -> np.ndarray:
-    return np.asarray(pc.match_substring(cells, text))
-
-
-def _floats(cells: pa.Array) -> np.ndarray:
-    return np.asarray(pc.cast(cells, pa.float64()))
+def _anywhere(cells: pa.Array, text: bytes) -> bool:
+    """Searches the cells' joined bytes, which is far quicker than cell by cell."""
+    characters = cells.buffers()[2]
+    return characters is not None and text in characters.to_pybytes()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from thinslab.errors import InputError
 from thinslab.tables.columns import Columns
+from thinslab.tables.factors import unified
 from thinslab.tables.features import Features
 from thinslab.tables.identifiers import best_id, id_strength, is_smiles_name, with_id_names
 from thinslab.tables.names import counted, listed, locate, matching, require
@@ -152,7 +153,7 @@ class Roles:
         alike: dict[object, list[tuple[bool, int, str, int]]] = {}
         for at in np.flatnonzero(self._kept & self._is_text).tolist():
             if at not in self.molecules:
-                codes, levels = pd.factorize(self.cells(at))
+                codes, levels = pd.factorize(unified(self.cells(at)))
                 grouping = codes.tobytes() if len(levels) > 1 else at
                 rank = not self._insisted[at], sum(map(len, levels)), self.names[at], at
                 alike.setdefault(grouping, []).append(rank)

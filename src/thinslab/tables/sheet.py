@@ -8,6 +8,7 @@ import pandas as pd
 from thinslab.errors import InputError
 from thinslab.tables.columns import columns_of
 from thinslab.tables.names import counted, listed, require
+from thinslab.tables.units import is_quantity, unit_of, without_units
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ def split_sheet(frame: pd.DataFrame, target: str) -> Sheet:
     at = require(target, [str(name) for name in frame.columns], "--target")
     name = frame.columns[at]
     cells = columns_of(frame.iloc[:, [at]])
+    cells = without_units(
+        cells, {0: unit} if (unit := unit_of(filter(is_quantity, cells.text.get(0, ())))) else {}
+    )
     values, text = cells.numbers[:, 0], cells.text.get(0, np.full(len(frame), "", dtype=object))
     if np.isinf(values).any():
         raise InputError(

@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,16 +62,13 @@ def _top_cells(sheet: Any) -> set[str]:
 
 
 def _records(sheet: Any) -> Records:
-    records, widest = RecordCollector(), 0
+    collector = RecordCollector()
     for line, row in enumerate(sheet.iter_rows(), start=1):
         cells = [_shown(cell) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
-            records.add(cells, line)
-            widest = max(widest, len(cells))
-            limits.check_size("The sheet", len(records.lines) - 1, widest)
-    return Records(records.cells(), records.lengths, records.lines, ragged=True)
+        collector.add(cells, line)
+    return replace(collector.records(), ragged=True)
 
 
 def _shown(cell: Any) -> str:
@@ -96,7 +94,7 @@ def read_parquet(path: Path) -> Records:
     with path.open("rb") as stream:
         try:
             file = pyarrow.parquet.ParquetFile(stream)
-            limits.check_size("The file", file.metadata.num_rows, file.metadata.num_columns)
+            limits.check_size("The table", file.metadata.num_rows, file.metadata.num_columns)
             table = file.read()
         except pa.ArrowException as error:
             raise InputError(f"This is not a readable Parquet file ({error}).") from error
@@ -113,7 +111,7 @@ def read_parquet(path: Path) -> Records:
     chunks = [chunk for name, column in columns for chunk in _as_text(name, column)]
     by_column = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
     cells = by_column.take((np.arange(height)[:, None] + height * np.arange(width)).ravel())
-    return Records(pc.utf8_trim_whitespace(cells), [width] * height, range(1, height + 1), decimal=".")
+    return Records([pc.utf8_trim_whitespace(cells)], [width] * height, range(1, height + 1), decimal=".")
 
 
 def _as_text(name: str, column: pa.ChunkedArray) -> list[pa.Array]:
