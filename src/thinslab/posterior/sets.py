@@ -1,0 +1,116 @@
+"""Credible sets: "at least one of these five matters, 97%"."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from thinslab.errors import InputError
+from thinslab.posterior import statements
+from thinslab.posterior.grouping import Evidence, Group
+from thinslab.posterior.posterior import Posterior
+from thinslab.posterior.selection import selectable_inclusion
+from thinslab.posterior.summary import central_interval
+
+STAND_IN_CORRELATION = 0.8
+
+
+@dataclass(frozen=True)
+class CredibleSet:
+    """Correlated predictors, likeliest first, and the probability that at least one has a strong effect."""
+
+    names: list[str]
+    probability: float
+    min_correlation: float  # the weakest absolute correlation between two members
+    effect: float  # of the members together, per unit of the first
+    interval: tuple[float, float]  # central, 90%
+    stand_ins: dict[str, float]  # predictors outside the set that track the first, with their correlations
+    rests_on: Hashable | None  # the one row without which the evidence for the first goes
+    positions: list[int] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __str__(self) -> str:
+        return statements.line(self)
+
+
+class CredibleSets(list[CredibleSet]):
+    """The sets, as a list. Printed, it also says what fell short, and why if nothing was found.
+
+    nearest_misses: groups below the coverage but likelier than not; when nothing is found, at least the best.
+    factors: categorical columns that reach the coverage as a whole, though no set holds a level of theirs.
+    """
+
+    def __init__(
+        self,
+        sets: Iterable[CredibleSet],
+        nearest_misses: list[CredibleSet],
+        factors: dict[str, float],
+        coverage: float,
+        rows: int,
+    ) -> None:
+        super().__init__(sets)
+        self.nearest_misses, self.factors, self.coverage, self.rows = nearest_misses, factors, coverage, rows
+
+    def __repr__(self) -> str:
+        return "\n".join(statements.account(self))
+
+
+def credible_sets(
+    posterior: Posterior, fragile: dict[str, Hashable], coverage: float = 0.95, min_correlation: float = 0.5
+) -> CredibleSets:
+    if not 0 < coverage < 1:
+        raise InputError(f"coverage must lie between 0 and 1, such as 0.95; got {coverage!r}.")
+    if not 0 <= min_correlation <= 1:
+        raise InputError(f"min_correlation must lie from 0 to 1, such as 0.5; got {min_correlation!r}.")
+    evidence = Evidence(posterior.strong, selectable_inclusion(posterior), posterior.design.scores)
+    reached, short = evidence.groups(coverage, min_correlation)
+    factors = _whole_factors(posterior, reached, coverage)
+    explained = [level for name in factors for level in posterior.design.encoder.factors[name]]
+    short = [group for group in short if group.members[0] not in explained]
+    if reached or factors:
+        short = [group for group in short if group.probability > 0.5]
+    sets, misses = ([_describe(g, evidence, posterior, fragile) for g in part] for part in (reached, short))
+    return CredibleSets(sets, misses, factors, coverage, len(posterior.design.scores))
+
+
+def _whole_factors(posterior: Posterior, reached: list[Group], coverage: float) -> dict[str, float]:
+    """Any two of three levels say the same as any other two, yet levels hardly correlate."""
+    spoken_for = np.concatenate([posterior.design.always, *(group.members for group in reached)])
+    chances = {
+        name: posterior.any_strong(levels)
+        for name, levels in posterior.design.encoder.factors.items()
+        if not np.isin(levels, spoken_for).any()
+    }
+    return {name: chance for name, chance in chances.items() if chance >= coverage}
+
+
+def _describe(
+    group: Group, evidence: Evidence, posterior: Posterior, fragile: dict[str, Hashable]
+) -> CredibleSet:
+    names, members = posterior.design.names, group.members
+    with_first = evidence.correlations(members[0])
+    close = np.setdiff1d(np.flatnonzero(np.abs(with_first) >= STAND_IN_CORRELATION), members)
+    close = close[np.argsort(-np.abs(with_first[close]), kind="stable")]
+    effects = posterior.coef_of(members) @ _slopes_on_first(posterior, members)
+    lower, upper = central_interval(effects, 0.9)
+    return CredibleSet(
+        names=[names[at] for at in members],
+        probability=group.probability,
+        min_correlation=float(np.abs(evidence.correlations(members, members)).min()) if members[1:].size else 1,
+        effect=float(posterior.mean_coef[members] @ _slopes_on_first(posterior, members)),
+        interval=(float(lower), float(upper)),
+        stand_ins={names[at]: float(with_first[at]) for at in close},
+        rests_on=fragile.get(names[members[0]]),
+        positions=members.tolist(),
+    )
+
+
+def _slopes_on_first(posterior: Posterior, members: np.ndarray) -> np.ndarray:
+    """How far each member moves, in its own units, with one unit of the first."""
+    if len(members) == 1:
+        return np.ones(1)
+    scores, sd = posterior.design.scores[:, members], posterior.design.scaling.sd[members]
+    covariances = (scores[:, 0] - scores[:, 0].mean()) @ scores
+    return covariances / covariances[0] * (sd / sd[0])
