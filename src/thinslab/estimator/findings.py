@@ -41,7 +41,9 @@ class FindingsMethods(SparseModel):
         priors = sensitivity.alternatives(fit.settings.prior, fit.context) if priors is None else priors
         return sensitivity.sensitivity(fit.posterior, fit.refit, priors)
 
-    def report(self, path: StrPath, proposals: pd.DataFrame | None = None, *, target: str | None = None) -> None:
+    def report(
+        self, path: StrPath, proposals: pd.DataFrame | None = None, *, target: str | None = None
+    ) -> None:
         """Write one self-contained HTML page. `proposals` comes from `propose`; `target` names y on the page."""
         from thinslab.report.page import write_report
 

@@ -49,7 +49,11 @@ class LeaveOneOut(Scores):
 
     def __repr__(self) -> str:
         rows = counted(self.pointwise.count(), "row")
-        last = f"accuracy {self.accuracy:.0%}" if self.binary else f"{LEVEL:.0%} intervals hold {self.coverage:.0%}"
+        last = (
+            f"accuracy {self.accuracy:.0%}"
+            if self.binary
+            else f"{LEVEL:.0%} intervals hold {self.coverage:.0%}"
+        )
         return (
             f"Leave-one-out over {rows} ({self.table['refitted'].sum()} refitted): elpd {self.elpd:.1f} ± "
             f"{self.se:.1f}, RMSE {self.rmse:.3g}, R² {self.r2:.2f}, {last}"

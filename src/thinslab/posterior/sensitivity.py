@@ -67,7 +67,9 @@ def sensitivity(posterior: Posterior, refit: Callable[..., Posterior], priors: P
     table = pd.DataFrame(chances, pd.Index(list(findings), dtype=str, name="finding"), dtype=float)
     table["survives"] = table.min(axis=1) >= SURVIVES
     unconverged = [name for name, each in posteriors.items() if not each.run.diagnostics.converged]
-    table.attrs["notes"] = [f"The fit {name!r} has not converged, so its column is rough." for name in unconverged]
+    table.attrs["notes"] = [
+        f"The fit {name!r} has not converged, so its column is rough." for name in unconverged
+    ]
     return table
 
 

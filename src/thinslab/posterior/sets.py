@@ -98,7 +98,9 @@ def _describe(
     return CredibleSet(
         names=[names[at] for at in members],
         probability=group.probability,
-        min_correlation=float(np.abs(evidence.correlations(members, members)).min()) if members[1:].size else 1,
+        min_correlation=float(np.abs(evidence.correlations(members, members)).min())
+        if members[1:].size
+        else 1,
         effect=float(posterior.mean_coef[members] @ _slopes_on_first(posterior, members)),
         interval=(float(lower), float(upper)),
         stand_ins={names[at]: float(with_first[at]) for at in close},

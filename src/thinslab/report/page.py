@@ -1,0 +1,117 @@
+"""Putting the report together. Templates escape everything, so a user's text stays text."""
+
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from thinslab import __version__
+from thinslab.errors import InputError
+from thinslab.files import StrPath, replacing
+from thinslab.fitting import Fit
+from thinslab.posterior import statements, verdict
+from thinslab.posterior.readings import held_out
+from thinslab.posterior.sensitivity import alternatives, prior_name
+from thinslab.posterior.summary import central_interval, ranking
+from thinslab.report import answer, methods
+from thinslab.report.phrases import effect_scale, number
+from thinslab.tables.names import counted
+from thinslab.tables.writing import check_output
+
+_LISTED_PREDICTORS = 15
+_REFIT_BUDGET = 3e9  # multiply-adds for one chain of one refit
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("thinslab.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"number": number, "percent": statements.percent, "counted": counted}
+_templates.globals |= {"statements": statements, "version": __version__}
+
+
+def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, target: str | None) -> None:
+    from thinslab.report.figures import pictures
+
+    fit, content = model.fit_, _findings(model, target)
+    check_output(path, [])
+    _check_proposals(proposals)
+    loo, priors = model.loo(), _affordable_priors(fit)
+    sensitivity = model.sensitivity(priors) if priors else None
+    page = _templates.get_template("report.html").render(
+        content,
+        headline=answer.headline(content["sets"], content["target"], loo),
+        prediction=answer.prediction(loo),
+        checks=answer.checks(fit, content["sets"], loo, sensitivity),
+        proposals=proposals,
+        pictures=pictures(model, proposals),
+        strongest=_strongest(fit),
+        selected=model.select(),
+        scale=effect_scale(fit.posterior.response, content["target"]),
+        sensitivity=sensitivity,
+        priors={name: prior_name(prior) for name, prior in priors.items()},
+        notes=_table_notes(fit, model.notes_),
+        methods=methods.paragraph(fit, content["target"], loo, sensitivity),
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def notebook_summary(model: Any) -> str:
+    return _templates.get_template("notebook.html").render(
+        _findings(model, None), name=type(model).__name__, diagnostics=model.diagnostics_, notes=model.notes_
+    )
+
+
+def _findings(model: Any, target: str | None) -> dict[str, Any]:
+    posterior, sets = model.posterior_, model.credible_sets()
+    target = str(target or getattr(model, "target_name_", None) or "the target")
+    return {
+        "target": target,
+        "sets": sets,
+        "findings": [answer.Finding.of(found, posterior, target) for found in sets],
+        "misses": [answer.Finding.of(found, posterior, target) for found in sets.nearest_misses],
+        "rows": len(posterior.design.scores),
+        "predictors": posterior.size,
+    }
+
+
+def _check_proposals(proposals: Any) -> None:
+    if proposals is not None and not (
+        isinstance(proposals, pd.DataFrame) and {"lower", "upper"} <= {*proposals}
+    ):
+        raise InputError("proposals must be the frame that `propose` returned, or None.")
+
+
+def _affordable_priors(fit: Fit) -> dict[str, Any]:
+    """The alternatives that keep a report quick. Arithmetic is counted, not seconds, so a report repeats."""
+    rank, size = fit.posterior.design.rotation.rows.shape
+    return {
+        name: prior
+        for name, prior in alternatives(fit.settings.prior, fit.context).items()
+        if 4000 * rank * size * (1 if prior.has_indicator else rank / 2 + 15) <= _REFIT_BUDGET
+    }
+
+
+def _strongest(fit: Fit) -> pd.DataFrame:
+    """The top of the summary, without the cost of every other predictor's interval."""
+    posterior = fit.posterior
+    count = np.clip(np.sum(posterior.inclusion > 0.5), _LISTED_PREDICTORS, 200)
+    shown = ranking(posterior)[:count]
+    lower, upper = central_interval(np.ascontiguousarray(posterior.coef_of(shown).T), 0.9)
+    columns = {"inclusion": posterior.inclusion[shown], "mean": posterior.mean_coef[shown]}
+    columns |= {"lower": lower, "upper": upper, "always": np.isin(shown, posterior.design.always)}
+    return pd.DataFrame(columns, [posterior.design.names[at] for at in shown])
+
+
+def _table_notes(fit: Fit, notes: list[str]) -> list[str]:
+    """The notes, less the verdicts that the top of the page already gives."""
+    posterior = fit.posterior
+    said = verdict.row_notes(posterior, fit.outliers, fit.fragile)
+    said += verdict.nothing_found_note(posterior, held_out(posterior, verdict.affordable_draws(posterior)))
+    if not posterior.run.diagnostics.converged:
+        said.append(verdict.convergence_note(posterior.run.diagnostics))
+    return [note for note in notes if note not in said]
