@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from thinslab.engine.chain import rotated_data
-from thinslab.engine.model import BULK, NOISE, SLAB
+from thinslab.engine.model import BULK, SLAB
 from thinslab.engine.sampling import sample
 from thinslab.engine.threads import single_threaded_blas
+from thinslab.engine.unshrunk import draw_unshrunk
 from thinslab.errors import InputError
 from thinslab.posterior import verdict
 from thinslab.posterior.design import Design
@@ -103,26 +103,24 @@ def context_of(design: Design, response: Response, settings: Settings) -> Contex
 
 def sample_posterior(design: Design, response: Response, settings: Settings, context: Context) -> Posterior:
     prior, rng = settings.prior, generator(settings.random_state)
-    noise, variances = (
-        resolve_noise(settings.noise_sd, settings.noise_floor, response.unit),
-        prior.resolve(context),
-    )
+    noise = resolve_noise(1.0 if response.binary else settings.noise_sd, settings.noise_floor, response.unit)
+    rotation, observed, variances = design.rotation, response.observed, prior.resolve(context)
     with single_threaded_blas():
-        data = rotated_data(design.rotation, response.standard)
-        run = sample(data, noise, variances, rng, settings.chains, settings.draws, settings.n_jobs)
+        run = sample(
+            rotation, observed, noise, variances, rng, settings.chains, settings.draws, settings.n_jobs
+        )
+        unshrunk, mean_unshrunk = draw_unshrunk(rotation, observed, run.draws, rng)
     scales = np.exp(run.draws.log_scales)
     hyper = prior.hyperparameters(
         context, context.unit * scales[:, BULK], context.unit * scales[:, SLAB], run.draws.counts, rng
     )
-    # Given the other terms, the unshrunk ones fit their own directions of y up to the noise.
-    mean_unshrunk, basis = design.unshrunk_inverse @ response.standard, design.rotation.unshrunk
-    errors = scales[:, NOISE, None] * rng.standard_normal((len(scales), basis.shape[1]))
+    to_terms = design.unshrunk_inverse @ rotation.unshrunk
     return Posterior(
         design,
         response,
         run,
-        mean_unshrunk + errors @ (design.unshrunk_inverse @ basis).T,
-        mean_unshrunk,
+        unshrunk @ to_terms.T,
+        to_terms @ mean_unshrunk,
         {name: values.reshape(run.chains, -1) for name, values in hyper.items()},
         None if prior.has_indicator else context.min_effect * response.unit,
     )

@@ -6,12 +6,14 @@ import numpy as np
 
 from thinslab.engine.draws import Draws
 from thinslab.engine.model import BULK, NOISE, SLAB, Scale, VariancePrior
+from thinslab.engine.observed import Observed, Rows, starting_values
 from thinslab.engine.partition import MOST_ACTIVE
 from thinslab.engine.rotation import Rotation
 from thinslab.engine.search import Subset
 from thinslab.engine.state import (
     ALONG_BULK,
     ALONG_NOISE,
+    ALONG_SIGNAL,
     ALONG_SLAB,
     ALONG_SLAB_ALONE,
     ALONG_SPLIT,
@@ -33,8 +35,9 @@ _MOST_ROOM = 1000  # actives of a spike and slab; the cost of a sweep grows as t
 MOST_SLOTS = 2 * _MOST_ROOM + 40
 
 
-def rotated_data(rotation: Rotation, target: np.ndarray) -> Data:
-    rows = rotation.rows
+def rotated_data(rotation: Rotation, observed: Observed) -> Data:
+    """The part of the data that chains share."""
+    rows, target = rotation.rows, starting_values(observed)
     response = rotation.axes.T @ target
     leftover = rotation.residualise(target) - rotation.axes @ response
     return Data(
@@ -42,18 +45,27 @@ def rotated_data(rotation: Rotation, target: np.ndarray) -> Data:
         np.ascontiguousarray(rows.T),
         np.einsum("ij,ij->i", rows, rows),
         np.einsum("ij,ij->j", rows, rows),
-        np.append(response, leftover @ leftover if rotation.null_count else 0.0),
+        response,
+        np.array([leftover @ leftover if rotation.null_count else 0.0, 0.0]),
         rotation.null_count,
+        np.zeros((0, 0)),
+        None,
     )
 
 
 class Chain:
-    def __init__(self, data: Data, noise: Scale, prior: VariancePrior, rng: np.random.Generator) -> None:
+    def __init__(
+        self, data: Data, hidden: Rows | None, noise: Scale, prior: VariancePrior, rng: np.random.Generator
+    ) -> None:
+        if hidden is not None:
+            own = {"response": data.response.copy(), "leftover": data.leftover.copy()}
+            data = data._replace(hidden=hidden, noise_shape=np.zeros_like(hidden.noise_root), **own)
         self.data, self.rng, self.modes = data, rng, Modes.none()
         self.scales = (noise, prior.bulk, prior.slab)
         self.rank, self.size = data.rows.shape
         law, log_set_prior = prior.law, [0.0] if prior.log_set_prior is None else prior.log_set_prior
         self.continuous = law is not None
+        self.dense = self.continuous or len(data.noise_shape) > 0
         self.prior = Prior(
             np.array(self.scales, float),
             np.concatenate([log_set_prior, np.full(self.size + 2 - len(log_set_prior), -np.inf)]),
@@ -62,7 +74,7 @@ class Chain:
             prior.slab_is_whole,
             *(law.addresses() if law else (0, 0, 0)),
         )
-        self.steps = np.array([0.5, 0.5, 0.2, 1.5, 0.5, 0.5])
+        self.steps = np.array([0.5, 0.5, 0.2, 1.5, 0.5, 0.5, 0.5])
         self.tuning = record(
             **dict(
                 adapting=False,
@@ -96,7 +108,12 @@ class Chain:
     @property
     def cost(self) -> float:
         """Roughly the arithmetic of a sweep."""
-        return 4000 + self.rank * self.size * (self.rank / 10 + 6 if self.continuous else 1)
+        rows = 0 if self.data.hidden is None else self.data.hidden.frame.size * (self.rank / 4 + 10)
+        return (
+            4000
+            + rows
+            + self.rank * (self.size + 4 * self.rank * self.dense) * (self.rank / 10 + 6 if self.dense else 1)
+        )
 
     def _schedule(self) -> np.ndarray:
         noise, bulk, slab = (scale.learnt for scale in self.scales)
@@ -105,10 +122,11 @@ class Chain:
             ALONG_SPLIT: noise and bulk,
             ALONG_NOISE: noise,
             ALONG_BULK: bulk,
+            ALONG_SIGNAL: bulk and slab and self.data.hidden is not None and self.data.hidden.binary,
             ALONG_SLAB: slab,
             ALONG_SLAB_ALONE: slab and self.continuous,
         }
-        repeats = TUNE.get("repeats", 1 if self.continuous else 3)
+        repeats = TUNE.get("repeats", 1 if self.continuous else 2 if self.dense else 3)
         return np.array([direction for direction, learnt in wanted.items() if learnt] * repeats, np.int64)
 
     def _allocate(self, room: int) -> None:
@@ -119,8 +137,8 @@ class Chain:
         self.state = old._replace(members=np.zeros(capacity, np.int64), excess=np.zeros(capacity))
         self.state.members[:count], self.state.excess[:count] = old.members[:count], old.excess[:count]
         self.candidate = State.blank(self.rank, self.size, capacity, self.continuous)
-        self.system = System.blank(self.rank, capacity, self.continuous)
-        self.scratch = Scratch.blank(self.rank, self.size, capacity, self.continuous)
+        self.system = System.blank(self.rank, capacity, self.dense)
+        self.scratch = Scratch.blank(self.rank, self.size, capacity, self.dense)
 
     def place(self, scales: np.ndarray, members: np.ndarray, variances: np.ndarray) -> None:
         """Go to a given point: continuous priors read `variances`, the others `members`."""
@@ -161,9 +179,12 @@ class Chain:
     def run(self, draws: int, thin: int = 1, adapting: bool = False) -> Draws:
         """Make `draws` × `thin` sweeps, or fewer if `tuning.stop` is set from another thread."""
         self.tuning.thin, self.tuning.adapting = thin, adapting
-        parts = []
+        parts, hidden = [], self.data.hidden
+        widths = [self.size * self.continuous, 0, 0]
+        if hidden is not None:
+            widths[1:] = len(hidden.values) * bool(hidden.sides.any()), len(hidden.values) * bool(hidden.df)
         while True:
-            output = Output.blank(draws, self.rank, self.size if self.continuous else 0, self.capacity)
+            output = Output.blank(draws, self.rank, widths, self.capacity)
             kept = run_sweeps(
                 self.data, self.prior, self.state, self.candidate, self.system, self.scratch, self.modes,
                 self.tuning, self.schedule, self.steps, self.sums, output, self.rng,

@@ -11,6 +11,7 @@ import numpy as np
 from thinslab.engine import elementary, linalg
 from thinslab.engine.collapsed import fit_actives, noise_and_stretch, whiten
 from thinslab.engine.compiling import kernel
+from thinslab.engine.observed import Rows
 from thinslab.engine.state import Data, Output, Scratch, State, System
 
 _EFFECTS = 2  # the row of scratch.small that holds the actives' share
@@ -35,13 +36,36 @@ def draw_dual(
     dual, residual = scratch.vectors[0], scratch.vectors[1]
     for i in range(rank):
         residual[i] = math.sqrt(noise) * rng.standard_normal()
+    _shape_noise(data.hidden, scratch.vectors[1:])
+    for i in range(rank):
         dual[i] = data.response[i] - residual[i] - linalg.dot(data.rows[i], from_prior, size)
     for slot in range(count):
         effects[slot] *= math.sqrt(state.excess[slot])
         linalg.add_scaled(dual, -effects[slot], data.columns[state.members[slot]], rank)
     whiten(system, scratch.vectors, np.int64(1), np.bool_(False))
     whiten(system, scratch.vectors, np.int64(1), np.bool_(True))
-    linalg.add_scaled(residual, noise, dual, rank)
+    for i in range(rank):
+        residual[i] += noise * (
+            linalg.dot(data.noise_shape[i], dual, rank) if len(data.noise_shape) else dual[i]
+        )
+
+
+@kernel
+def _shape_noise(rows: Rows | None, normals: np.ndarray) -> None:
+    if rows is None:
+        return
+    if len(rows.noise_root):
+        linalg.multiply_triangle(rows.noise_root, normals, np.int64(1))
+
+
+@kernel
+def _keep_rows(rows: Rows | None, output: Output, draw: int) -> None:
+    if rows is None:
+        return
+    for i in range(output.values.shape[1]):
+        output.values[draw, i] = rows.values[i]
+    for i in range(output.weights.shape[1]):
+        output.weights[draw, i] = rows.weights[i]
 
 
 @kernel
@@ -57,12 +81,13 @@ def complete(data: Data, state: State, scratch: Scratch) -> None:
 
 
 @kernel
-def keep(state: State, scratch: Scratch, seed: int, output: Output, draw: int) -> None:
+def keep(data: Data, state: State, scratch: Scratch, seed: int, output: Output, draw: int) -> None:
     """After draw_dual, store what is needed to rebuild the draw."""
     linalg.set_scaled(output.log_scales[draw], 1.0, state.log_scales, len(state.log_scales))
     linalg.set_scaled(output.duals[draw], 1.0, scratch.vectors[0], output.duals.shape[1])
     for j in range(output.backgrounds.shape[1]):
         output.backgrounds[draw, j] = state.background[j]
+    _keep_rows(data.hidden, output, draw)
     start = output.starts[draw]
     output.seeds[draw], output.starts[draw + 1] = seed, start + state.count[0]
     for slot in range(state.count[0]):

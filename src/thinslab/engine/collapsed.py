@@ -12,6 +12,7 @@ import numpy as np
 from thinslab.engine import elementary, linalg
 from thinslab.engine.compiling import formula, kernel
 from thinslab.engine.model import BULK, NOISE
+from thinslab.engine.observed import Rows, reduce_rows
 from thinslab.engine.state import Data, State, System
 
 
@@ -23,22 +24,33 @@ def log_gain(excess: float, precision: float, score: float) -> float:
 
 
 @kernel
+def set_background_covariance(
+    matrix: np.ndarray, data: Data, gram: np.ndarray, noise: float, stretch: float
+) -> None:
+    """B = noise · (noise_shape, or I) + stretch · (gram, or X Xᵀ)."""
+    flat, rank = matrix.reshape(-1), len(matrix)
+    if len(gram):
+        linalg.set_scaled(flat, stretch, gram.reshape(-1), rank * rank)
+    else:
+        linalg.fill(flat, 0.0, rank * rank)
+    linalg.add_scaled(flat, noise, data.noise_shape.reshape(-1), data.noise_shape.size)
+    for i in range(rank):
+        matrix[i, i] += (0.0 if len(data.noise_shape) else noise) + (
+            0.0 if len(gram) else stretch * data.eigenvalues[i]
+        )
+
+
+@kernel
 def factorise(data: Data, gram: np.ndarray, system: System, noise: float, stretch: float) -> float:
-    """Factorise B = noise · I + stretch · (gram, or X Xᵀ if there is none); return its log determinant."""
-    rank, total = len(data.eigenvalues), 0.0
-    if len(gram) == 0:
-        for i in range(rank):
-            variance = noise + stretch * data.eigenvalues[i]
-            system.inverse_sd[i] = 1 / math.sqrt(variance)
-            total += elementary.log(variance)
-        return total
-    linalg.set_scaled(system.factor.reshape(-1), stretch, gram.reshape(-1), rank * rank)
-    for i in range(rank):
-        system.factor[i, i] += noise
-    if not linalg.cholesky(system.factor):
-        return math.inf
-    for i in range(rank):
-        total += 2 * elementary.log(system.factor[i, i])
+    """Factorise the background; return its log determinant."""
+    if len(system.factor):
+        set_background_covariance(system.factor, data, gram, noise, stretch)
+        return linalg.cholesky(system.factor)
+    total = 0.0
+    for i in range(len(data.eigenvalues)):
+        variance = noise + stretch * data.eigenvalues[i]
+        system.inverse_sd[i] = 1 / math.sqrt(variance)
+        total += elementary.log(variance)
     return total
 
 
@@ -75,7 +87,7 @@ def extend_basis(basis: np.ndarray, row: int, size: int, overlaps: np.ndarray) -
 def fit_actives(
     data: Data, state: State, system: System, stretch: float, slots: int, overlaps: np.ndarray
 ) -> float:
-    """Build the basis for the factorised background; return the quadratic form plus the log determinant."""
+    """Build the basis for the factorised background; return what the actives add to the log determinant."""
     basis, rank, count = system.basis, len(data.eigenvalues), state.count[0]
     for row in range(count + 1):
         linalg.fill(basis[row][rank:], 0.0, slots)
@@ -89,7 +101,7 @@ def fit_actives(
     total = 0.0
     for row in range(1, count + 1):
         total += elementary.log(extend_basis(basis, row, rank + row, overlaps))
-    return total + linalg.dot(basis[0], basis[0], rank + count)
+    return total
 
 
 @kernel
@@ -97,10 +109,34 @@ def log_likelihood(
     data: Data, state: State, system: System, noise: float, bulk: float, active: float, overlaps: np.ndarray
 ) -> float:
     """log p(y | v), up to a constant, with the background stretched by `bulk` and the actives by `active`."""
-    deviance = factorise(data, state.gram, system, noise, bulk)
-    if deviance < math.inf:
-        deviance += fit_actives(data, state, system, active, state.count[0], overlaps)
-    return -0.5 * (deviance + data.null_count * math.log(noise) + data.response[-1] / noise)
+    scale_free_rows = _follow_noise(data.hidden, data, noise)
+    determinant = factorise(data, state.gram, system, noise, bulk)
+    if determinant == math.inf:
+        return -math.inf
+    determinant += fit_actives(data, state, system, active, state.count[0], overlaps)
+    determinant += data.null_count * math.log(noise) + data.leftover[1]
+    squares = quadratic_form(data, state, system, noise)
+    return -0.5 * (determinant + (scale_free_rows * math.log(squares) if scale_free_rows else squares))
+
+
+@formula
+def quadratic_form(data: Data, state: State, system: System, noise: float) -> float:
+    """yᵀM⁻¹y, after fit_actives."""
+    residual = system.basis[0]
+    return linalg.dot(residual, residual, len(data.response) + state.count[0]) + data.leftover[0] / noise
+
+
+@kernel
+def _follow_noise(rows: Rows | None, data: Data, noise: float) -> int:
+    """Reduce the rows again if their weights depend on σ. Returns n if they are binary, else 0.
+
+    The scale of binary rows' hidden values is integrated out, and drawn again once the move is over.
+    """
+    if rows is None:
+        return 0
+    if rows.has_known:
+        reduce_rows(rows, noise, data.noise_shape, data.response, data.leftover)
+    return len(rows.values) * rows.binary
 
 
 @formula

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy import sparse
 
 from thinslab.engine import elementary
 from thinslab.engine.compiling import entry_point
@@ -18,6 +17,8 @@ from thinslab.engine.model import BULK
 from thinslab.engine.state import Output
 
 _BLOCK = 2_000_000  # coefficients rebuilt at a time
+_PER_DRAW = ("log_scales", "seeds", "duals", "backgrounds", "values", "weights")
+_PER_ACTIVE = ("members", "excess", "effects")
 
 
 @entry_point
@@ -42,6 +43,8 @@ class Draws:
     seeds: np.ndarray  # (D,)
     duals: np.ndarray  # (D, r)
     backgrounds: np.ndarray  # (D, p), or (D, 0) where every b_j is bulk²
+    values: np.ndarray  # (D, n) with bounded rows filled in, or (D, 0) where there are none
+    weights: np.ndarray  # (D, n) of Student-t noise, or (D, 0)
     counts: np.ndarray  # (D,) how many are active
     members: np.ndarray  # (Σ counts,) which
     excess: np.ndarray  # (Σ counts,) their variances above the background
@@ -50,11 +53,9 @@ class Draws:
     @classmethod
     def from_output(cls, output: Output, kept: int) -> "Draws":
         starts = output.starts[: kept + 1]
-        per_draw = [
-            array[:kept] for array in (output.log_scales, output.seeds, output.duals, output.backgrounds)
-        ]
-        per_active = [array[: starts[-1]].copy() for array in (output.members, output.excess, output.effects)]
-        return cls(*per_draw, np.diff(starts), *per_active)  # type: ignore[call-arg]
+        per_draw = {name: getattr(output, name)[:kept] for name in _PER_DRAW}
+        per_active = {name: getattr(output, name)[: starts[-1]].copy() for name in _PER_ACTIVE}
+        return cls(**per_draw, counts=np.diff(starts), **per_active)
 
     @classmethod
     def join(cls, parts: Sequence["Draws"]) -> "Draws":
@@ -74,17 +75,8 @@ class Draws:
         """Some of the draws, in their order."""
         mask = np.zeros(len(self), bool)
         mask[chosen] = True
-        per_draw = (self.log_scales, self.seeds, self.duals, self.backgrounds, self.counts)
-        per_active = (self.members, self.excess, self.effects)
-        return Draws(
-            *(array[mask] for array in per_draw), *(array[mask[self.owners]] for array in per_active)
-        )
-
-    def active(self, size: int) -> sparse.csr_array:
-        """(D, p) booleans: which predictors are active in each draw."""
-        return sparse.csr_array(
-            (np.ones(len(self.members), bool), (self.owners, self.members)), (len(self), size)
-        )
+        per_draw = {name: getattr(self, name)[mask] for name in (*_PER_DRAW, "counts")}
+        return Draws(**per_draw, **{name: getattr(self, name)[mask[self.owners]] for name in _PER_ACTIVE})
 
     def coefficients(self, rows: np.ndarray, predictors: np.ndarray) -> np.ndarray:
         """(D, len(predictors)) draws of distinct predictors' coefficients; `rows` is the rotated design."""

@@ -4,8 +4,11 @@ Vectors are the rows of C-ordered matrices, which Fortran reads as columns. A sy
 matrix is held in Fortran's lower triangle, that is at [i, j] with j ≥ i.
 """
 
+import math
+
 import numpy as np
 
+from thinslab.engine import elementary
 from thinslab.engine.compiling import kernel
 from thinslab.engine.foreign import fortran_routine
 
@@ -73,18 +76,36 @@ def add_outer_products(matrix: np.ndarray, sign: float, vectors: np.ndarray, cou
 
 
 @kernel
-def cholesky(matrix: np.ndarray) -> bool:
-    """Factorise in place; false if the matrix is not positive definite."""
-    return _potrf((_LOWER, len(matrix), matrix, len(matrix), 0)) == 0
+def add_inner_products(matrix: np.ndarray, sign: float, vectors: np.ndarray, length: int) -> None:
+    """matrix[i, j] += sign · v_i · v_j over the first `length` entries of the vectors."""
+    size = len(matrix)
+    _syrk((_LOWER, _TRANSPOSED, size, length, sign, vectors, vectors.shape[1], 1.0, matrix, size))
+
+
+@kernel
+def cholesky(matrix: np.ndarray) -> float:
+    """Factorise in place. Returns the log determinant, or infinity if the matrix is not positive definite."""
+    if _potrf((_LOWER, len(matrix), matrix, len(matrix), 0)) != 0:
+        return math.inf
+    total = 0.0
+    for i in range(len(matrix)):
+        total += 2 * elementary.log(matrix[i, i])
+    return total
+
+
+@kernel
+def mirror(matrix: np.ndarray) -> None:
+    """Fill in the other triangle of a symmetric matrix."""
+    for i in range(len(matrix)):
+        for j in range(i):
+            matrix[i, j] = matrix[j, i]
 
 
 @kernel
 def invert_from_cholesky(matrix: np.ndarray) -> None:
     """Replace a Cholesky factor by the whole inverse of its matrix."""
     _potri((_LOWER, len(matrix), matrix, len(matrix), 0))
-    for i in range(len(matrix)):
-        for j in range(i):
-            matrix[i, j] = matrix[j, i]
+    mirror(matrix)
 
 
 @kernel

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thinslab.engine.chain import Chain
+from thinslab.engine.chain import Chain, rotated_data
 from thinslab.engine.diagnostics import Diagnostics, diagnose, watched_predictors
 from thinslab.engine.draws import Draws
 from thinslab.engine.model import Scale, VariancePrior
+from thinslab.engine.observed import Observed, Rows
+from thinslab.engine.rotation import Rotation
 from thinslab.engine.search import LARGEST, Subset, promising_subsets
-from thinslab.engine.state import EMPTY, Data, Modes
+from thinslab.engine.state import EMPTY, Modes
 from thinslab.engine.threads import Threads
 from thinslab.progress import progress_bar
 
@@ -36,7 +38,8 @@ class Run:
 
 
 def sample(
-    data: Data,
+    rotation: Rotation,
+    observed: Observed,
     noise: Scale,
     prior: VariancePrior,
     rng: np.random.Generator,
@@ -45,7 +48,17 @@ def sample(
     n_jobs: int | None = None,
 ) -> Run:
     """Keep `draws` per chain, or sample until converged or out of patience."""
-    team = [Chain(data, noise, prior, stream) for stream in rng.spawn(max(chains, _PILOTS))]
+    data = rotated_data(rotation, observed)
+    team = [
+        Chain(
+            data,
+            None if observed.plain else Rows.of(rotation, observed, prior.law is not None),
+            noise,
+            prior,
+            stream,
+        )
+        for stream in rng.spawn(max(chains, _PILOTS))
+    ]
     subsets = promising_subsets(data, noise.low, _PILOTS)
     team = team[: max(chains, len(subsets))]
     with progress_bar("Sampling") as report, Threads(n_jobs, report) as run:

@@ -43,9 +43,9 @@ def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset
 
 
 def _fit(data: Data, members: tuple[int, ...]) -> Subset:
-    design, response = data.columns[list(members)].T, data.response[:-1]
+    design, response = data.columns[list(members)].T, data.response
     effects = np.linalg.lstsq(design, response)[0]
-    squares = np.sum((response - design @ effects) ** 2) + data.response[-1]
+    squares = np.sum((response - design @ effects) ** 2) + data.leftover[0]
     freedom = len(response) + data.null_count - len(members)
     return Subset(np.array(members, np.int64), effects, max(math.sqrt(squares / freedom), 1e-12))
 
@@ -65,9 +65,9 @@ def _beam(
     """The best few subsets of each size, with their scores; the empty one comes first."""
     rank, size = data.rows.shape
     rows = rank + data.null_count
-    unexplained = data.response[-1] + rows * max(noise_floor, 1e-6) ** 2
+    unexplained = data.leftover[0] + rows * max(noise_floor, 1e-6) ** 2
     members, bases = np.zeros((1, 0), np.int64), np.zeros((1, 0, rank))
-    residuals, norms = data.response[None, :-1], data.norms[None, :]
+    residuals, norms = data.response[None, :], data.norms[None, :]
     squares = np.array([np.sum(residuals**2) + unexplained])
     found: list[tuple[float, tuple[int, ...]]] = [(_log_evidence(squares[0], 0, rows, size), ())]
     for count in range(1, min(rows // 2 - 1, rank, LARGEST) + 1):

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from thinslab.engine.linalg import TILE
+from thinslab.engine.observed import Rows
 
 # Directions in which the scales move; moves/scales.py explains them.
-ALONG_NOISE, ALONG_BULK, ALONG_TOTAL, ALONG_SPLIT, ALONG_SLAB, ALONG_SLAB_ALONE = range(6)
+ALONG_NOISE, ALONG_BULK, ALONG_TOTAL, ALONG_SPLIT, ALONG_SIGNAL, ALONG_SLAB, ALONG_SLAB_ALONE = range(7)
 EMPTY = -1  # a slot that holds no predictor
 
 
@@ -21,8 +22,13 @@ class Data(NamedTuple):
     columns: np.ndarray  # (p, r) the same numbers, for moves that take one predictor at a time
     eigenvalues: np.ndarray  # (r,) the diagonal of X Xᵀ
     norms: np.ndarray  # (p,) the diagonal of Xᵀ X
-    response: np.ndarray  # (r + 1,) the rotated target, then its sum of squares in the null directions
+    response: np.ndarray  # (r,) the rotated target
+    leftover: (
+        np.ndarray
+    )  # (2,) its sum of squares in the null directions; a log determinant, if noise is unequal
     null_count: int
+    noise_shape: np.ndarray  # (r, r) the noise's covariance over σ², or empty for the identity
+    hidden: Rows | None  # None for plain normal readings, which then compile without that code
 
 
 class Prior(NamedTuple):
@@ -124,18 +130,20 @@ class Output(NamedTuple):
     seeds: np.ndarray  # (D,)
     duals: np.ndarray  # (D, r)
     backgrounds: np.ndarray  # (D, p), or (D, 0) if the background is bulk² throughout
+    values: np.ndarray  # (D, n), or (D, 0) if every row is a reading
+    weights: np.ndarray  # (D, n), or (D, 0) if the noise is normal
     starts: np.ndarray  # (D + 1,) where each draw's actives begin in the next three
     members: np.ndarray
     excess: np.ndarray
     effects: np.ndarray
 
     @classmethod
-    def blank(cls, draws: int, rank: int, width: int, capacity: int) -> "Output":
+    def blank(cls, draws: int, rank: int, widths: list[int], capacity: int) -> "Output":
         return cls(
             np.empty((draws, 3)),
             np.empty(draws, np.int64),
             np.empty((draws, rank)),
-            np.empty((draws, width), np.float32),
+            *(np.empty((draws, width), np.float32) for width in widths),
             np.zeros(draws + 1, np.int64),
             np.empty(draws * capacity, np.int64),
             np.empty(draws * capacity),

@@ -8,6 +8,7 @@ from thinslab.engine import coefficients, elementary
 from thinslab.engine.compiling import entry_point, kernel
 from thinslab.engine.moves.jump import jump
 from thinslab.engine.moves.refresh import refresh_collapsed, refresh_given_residual
+from thinslab.engine.moves.rows import reduce_hidden, refresh_rows, settle_rows
 from thinslab.engine.moves.scales import move_scales
 from thinslab.engine.moves.slots import PRECISIONS, scan_slots
 from thinslab.engine.partition import forget_background, split_softly, split_with_hidden
@@ -62,6 +63,8 @@ def run_sweeps(
 ) -> int:
     """Sweep until `output` is full, the slots might run out, or `tuning.stop` is set; return the draws kept."""
     kept = 0
+    if tuning.sweeps == 0:
+        reduce_hidden(data.hidden, data, state)
     while kept < len(output.seeds) and state.count[0] <= tuning.room and not tuning.stop:
         labelled = True
         if prior.continuous:
@@ -75,6 +78,7 @@ def run_sweeps(
                     labelled = split_softly(data, state, scratch, tuning.soft, rng)
             if labelled:
                 move_scales(data, prior, state, system, scratch, tuning, schedule, steps, rng)
+            settle_rows(data.hidden, data, state, system, scratch, rng)
             if prior.continuous:
                 refresh_collapsed(data, prior, state, scratch, tuning.low, rng)
         if prior.continuous:
@@ -82,6 +86,7 @@ def run_sweeps(
         scan_slots(
             data, prior, state, system, scratch, tuning, tuning.empty_slots if labelled else 0.0, sums, rng
         )
+        refresh_rows(data.hidden, data, state, system, scratch, rng)
         tuning.sweeps += 1
         if tuning.adapting:
             _adapt(prior, state, scratch, tuning)
@@ -90,7 +95,7 @@ def run_sweeps(
         if keeping or prior.continuous:
             coefficients.draw_dual(data, state, system, scratch, seed, rng)
         if keeping:
-            coefficients.keep(state, scratch, seed, output, kept)
+            coefficients.keep(data, state, scratch, seed, output, kept)
             kept += 1
         if prior.continuous:
             coefficients.complete(data, state, scratch)

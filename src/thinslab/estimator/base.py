@@ -19,6 +19,7 @@ from thinslab.estimator.inputs import check_table
 from thinslab.files import StrPath
 from thinslab.posterior.design import Design
 from thinslab.posterior.posterior import Posterior
+from thinslab.posterior.prediction import Forecast, prediction_table
 from thinslab.posterior.response import Response
 from thinslab.posterior.summary import summarise
 from thinslab.priors.base import Prior
@@ -84,6 +85,10 @@ class SparseModel(BaseEstimator):
 
     def _encode(self, X: Any) -> Encoded:
         return self.encoder_.transform(check_table(self, X, reset=False))
+
+    def _mean(self, X: Any) -> np.ndarray:
+        chunks = Forecast.in_chunks(self.posterior_, self._encode(X), self.extrapolate)
+        return np.concatenate([chunk.mean() for chunk in chunks])
 
     @property
     def fit_(self) -> fitting.Fit:
@@ -158,6 +163,20 @@ class SparseModel(BaseEstimator):
     def summary(self, level: float = 0.9) -> pd.DataFrame:
         """Each predictor's inclusion probability and effect, with a central interval; strongest first."""
         return summarise(self.posterior_, level)
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """(lower, upper): a central interval for a new measurement at each row, noise included."""
+        table = self.predict_table(X, level)
+        return table["lower"].to_numpy(copy=True), table["upper"].to_numpy(copy=True)
+
+    def predict_table(self, X: Any, level: float = 0.9) -> pd.DataFrame:
+        """`mean, sd` (or `probability`), `lower, upper, outside_data` by row label; see also `.attrs["notes"]`."""
+        return prediction_table(self.posterior_, self._encode(X), self.extrapolate, level)
+
+    def outside_data(self, X: Any) -> np.ndarray:
+        """Which rows go where the training rows did not: far out, to a new level, or along a constant column."""
+        chunks = Forecast.in_chunks(self.posterior_, self._encode(X), self.extrapolate)
+        return np.concatenate([chunk.outside for chunk in chunks])
 
     def to_arviz(self) -> Any:
         """The draws and the observed target, as an xarray DataTree for ArviZ."""

@@ -1,5 +1,6 @@
 """Checking what is passed to an estimator, as scikit-learn expects."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ def check_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
 
 def check_column(name: str, values: Any, labels: pd.Index) -> np.ndarray:
     """One value for each row."""
+    if values is None:
+        raise InputError(f"fit requires {name} to be passed, but the target {name} is None.")
     column = column_or_1d(values, warn=True)
     if len(column) != len(labels):
         raise InputError(
@@ -45,3 +48,46 @@ def check_numbers(name: str, values: Any, labels: pd.Index) -> np.ndarray:
             "Correct those rows, or leave them out."
         )
     return numbers
+
+
+def check_classes(values: Any, labels: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """The two labels in order, and which rows have the second."""
+    column = check_column("y", values, labels)
+    if (bad := pd.isna(column) | (np.isinf(column) if column.dtype.kind == "f" else False)).any():
+        raise InputError(
+            f"y is missing (NaN) or inf in row {listed(labels[bad].tolist())}. Leave those rows out."
+        )
+    codes, classes = pd.factorize(column, sort=True)
+    if len(classes) == 1:
+        raise InputError(f"The target has only one class, {listed(classes.tolist())}. Add rows of the other.")
+    if len(classes) > 2:
+        raise InputError(
+            f"Only binary classification is supported. The target has {len(classes):,} values "
+            f"({listed(classes.tolist())}); keep two, or use SparseRegressor if it is continuous."
+        )
+    return classes, codes == 1
+
+
+def check_errors(y_sd: Any, labels: pd.Index) -> np.ndarray | None:
+    """One SD for each row, from one each or one for all; None if they add nothing."""
+    if y_sd is None:
+        return None
+    sd = check_numbers("y_sd", np.full(len(labels), y_sd) if np.ndim(y_sd) == 0 else y_sd, labels)
+    if (sd < 0).any():
+        raise InputError(f"y_sd is negative in row {listed(labels[sd < 0].tolist())}. An SD is at least 0.")
+    return sd if sd.any() else None
+
+
+def check_censoring(censored: Any, labels: pd.Index) -> np.ndarray | None:
+    if censored is None:
+        return None
+    sides = check_numbers("censored", censored, labels)
+    if np.asarray(censored).dtype == bool or not np.isin(sides, (-1, 0, 1)).all():
+        raise InputError("censored must hold -1 (the true value is below y), 0 (measured) or +1 (above y).")
+    return sides if sides.any() else None
+
+
+def check_df(noise_df: Any) -> float | None:
+    if noise_df is not None and not (isinstance(noise_df, Real) and float(noise_df) > 2):
+        raise InputError(f"noise_df must be a number above 2, such as 4, or None; got {noise_df!r}.")
+    return None if noise_df in (None, np.inf) else float(noise_df)

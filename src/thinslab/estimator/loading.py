@@ -3,13 +3,14 @@
 import numpy as np
 
 from thinslab import model_file
+from thinslab.estimator.classifier import SparseClassifier
 from thinslab.estimator.regressor import SparseRegressor
 from thinslab.files import StrPath
 
-_ESTIMATORS = {kind.__name__: kind for kind in (SparseRegressor,)}
+_ESTIMATORS = {kind.__name__: kind for kind in (SparseRegressor, SparseClassifier)}
 
 
-def load(path: StrPath) -> SparseRegressor:
+def load(path: StrPath) -> SparseRegressor | SparseClassifier:
     """The fitted model that `save` wrote, in this or any earlier release."""
     contents = model_file.read(path)
     model = _ESTIMATORS[contents["estimator"]](**contents["params"])

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
 
-from thinslab.errors import InputError
 from thinslab.estimator.findings import FindingsMethods
-from thinslab.estimator.inputs import check_numbers
+from thinslab.estimator.inputs import check_censoring, check_df, check_errors, check_numbers
 from thinslab.estimator.proposing import ProposingMethods
-from thinslab.posterior.prediction import Forecast, prediction_table
 from thinslab.posterior.response import Response
 from thinslab.priors.base import Prior
 from thinslab.priors.distributions import Hyperparameter
@@ -27,6 +24,7 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
     prior : how effects are distributed; `SpikeSlab()` by default.
     noise_sd : the residual SD in y's units: a number, a distribution, or None for a default scaled to y.
     noise_floor : where the noise prior is cut off below, such as the instrument's repeatability.
+    noise_df : Student-t residuals with these degrees of freedom (> 2); `noise_sd` is then their scale.
     min_effect : what counts as strong under a continuous prior, in y's units per predictor SD.
     always : names or positions of columns that stay in the model, unshrunk.
     features : how a table becomes predictors.
@@ -45,6 +43,7 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
         *,
         noise_sd: Hyperparameter = None,
         noise_floor: float | None = None,
+        noise_df: float | None = None,
         min_effect: float | None = None,
         always: Sequence[str | int] = (),
         features: Features | None = None,
@@ -60,6 +59,7 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
         self.prior = prior
         self.noise_sd = noise_sd
         self.noise_floor = noise_floor
+        self.noise_df = noise_df
         self.min_effect = min_effect
         self.always = always
         self.features = features
@@ -83,35 +83,26 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
     def transform(self, value: Any) -> None:
         vars(self)["transform"] = value
 
-    def fit(self, X: Any, y: Any, *, pool: Any = None) -> Self:
-        """Sample the posterior. `pool` holds the candidates, when known, to supply levels and scales."""
-        if y is None:
-            raise InputError("SparseRegressor requires y to be passed, but the target y is None.")
+    def fit(self, X: Any, y: Any, *, y_sd: Any = None, censored: Any = None, pool: Any = None) -> Self:
+        """Sample the posterior.
+
+        `y_sd` holds known measurement SDs, added in quadrature to the noise. `censored` holds −1 where the true
+        value is below y, +1 where it is above, else 0. `pool` holds the candidates, to supply levels and scales.
+        """
         design, encoded = self._prepare(X, pool)
         values = check_numbers("y", y, design.labels)
         transform = TargetTransform.of(vars(self)["transform"], pd.Series(values, design.labels))
+        errors = (
+            check_errors(y_sd, design.labels),
+            check_censoring(censored, design.labels),
+            check_df(self.noise_df),
+        )
         notes = encoded.notes + target_notes(values, encoded, design.encoder, transform)
-        return self._sample(design, Response.fit(values, transform, design), notes)
+        return self._sample(design, Response.fit(values, transform, design, *errors), notes)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The mean of a new measurement at each row, and if asked its SD, noise included."""
         if return_std:
             table = self.predict_table(X)
             return table["mean"].to_numpy(copy=True), table["sd"].to_numpy(copy=True)
-        return np.concatenate([chunk.mean() for chunk in self._forecasts(X)])
-
-    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
-        """(lower, upper): a central interval for a new measurement at each row, noise included."""
-        table = self.predict_table(X, level)
-        return table["lower"].to_numpy(copy=True), table["upper"].to_numpy(copy=True)
-
-    def predict_table(self, X: Any, level: float = 0.9) -> pd.DataFrame:
-        """`mean, sd, lower, upper, outside_data` by row label; `.attrs["notes"]` says what was filled in."""
-        return prediction_table(self.posterior_, self._encode(X), self.extrapolate, level)
-
-    def outside_data(self, X: Any) -> np.ndarray:
-        """Which rows go where the training rows did not: far out, to a new level, or along a constant column."""
-        return np.concatenate([chunk.outside for chunk in self._forecasts(X)])
-
-    def _forecasts(self, X: Any) -> Any:
-        return Forecast.in_chunks(self.posterior_, self._encode(X), self.extrapolate)
+        return self._mean(X)

@@ -1,6 +1,8 @@
 """Rows that can make or erase a finding."""
 
+import math
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
@@ -14,7 +16,11 @@ _NOTABLE, _FOUND, _MOST_CHECKED = 0.1, 0.5, 30
 
 def outlying_rows(predicted: Predicted) -> np.ndarray:
     """Positions of the rows that the others predict very badly, worst first."""
-    lower = np.sum(softmax(-predicted.log_density(), axis=0) * predicted.cdf(), axis=0)
+    weights, response = softmax(-predicted.log_density(), axis=0), predicted.response
+    if response.df is not None:  # Student-t noise expects outliers, so judge rows by normal noise as wide
+        width = math.sqrt(min(response.df / (response.df - 2), 2.0))
+        predicted = replace(predicted, response=replace(response, df=None), noise=width * predicted.noise)
+    lower = np.sum(weights * predicted.cdf(), axis=0)
     two_sided = 2 * np.minimum(lower, 1 - lower)
     order = np.argsort(two_sided)
     return order[two_sided[order] < _FALSE_ALARMS / len(order)]
@@ -24,11 +30,20 @@ def fragile_findings(posterior: Posterior) -> dict[str, Hashable]:
     """Notable predictors whose least-squares evidence goes when one row does, each with that row's label."""
     design, inclusion = posterior.design, posterior.inclusion
     ranked = design.selectable[np.argsort(-inclusion[design.selectable])[:_MOST_CHECKED]]
+    target = posterior.response.standard
+    if posterior.response.df is not None:  # such a fit has already set its outliers aside
+        weights = np.sqrt(np.median(posterior.response.observed.precisions(posterior.run.draws), axis=0))[
+            :, None
+        ]
+    else:
+        weights = np.ones((len(target), 1))
     found = ranked[inclusion[ranked] > _FOUND][: len(design.scores) // 3]
     fragile = {}
     for predictor in ranked[inclusion[ranked] > _NOTABLE]:
         others = np.hstack([design.rotation.unshrunk, design.scores[:, found[found != predictor]]])
-        whole, without = _t_statistics(others, design.scores[:, predictor], posterior.response.standard)
+        whole, without = _t_statistics(
+            weights * others, weights[:, 0] * design.scores[:, predictor], weights[:, 0] * target
+        )
         row = int(np.argmin(without))
         if without[row] < min(2.0, whole / 2.5):
             fragile[design.names[predictor]] = design.labels[row : row + 1].tolist()[0]

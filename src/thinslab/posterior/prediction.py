@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 
 from thinslab.engine.model import BULK
 from thinslab.posterior.posterior import Posterior
@@ -62,27 +62,43 @@ class Forecast:
         return signal
 
     def measurements(self) -> np.ndarray:
-        """(rows, many) simulated readings in the user's units. A row's do not depend on the other rows."""
-        variance = self.posterior.standard_noise[:, None] ** 2
+        """(rows, many) simulated readings in the user's units, or draws of a class's probability.
+
+        A row's do not depend on the other rows.
+        """
+        posterior, response = self.posterior, self.posterior.response
+        if response.binary:
+            return ndtr(np.ascontiguousarray(self.joint_signal().T) / posterior.standard_noise)
+        variance = posterior.standard_noise[:, None] ** 2
+        if (
+            response.observed.known is not None
+        ):  # a new reading is taken to be as precise as a typical old one
+            variance = variance + np.median(response.observed.known)
         for _, weights, sd in self._untested():
             variance = variance + sd[:, None] ** 2 * np.sum(weights**2, axis=1)
         signal = np.ascontiguousarray(self.tested_signal.T)[:, None, :]
-        simulated = signal + np.sqrt(variance).T[:, None, :] * _balanced_normals(len(self.posterior))
-        return self.posterior.response.in_user_units(
-            simulated.reshape(len(signal), math.prod(simulated.shape[1:]))
-        )
+        simulated = signal + np.sqrt(variance).T[:, None, :] * _balanced_noise(len(posterior), response.df)
+        return response.in_user_units(simulated.reshape(len(signal), math.prod(simulated.shape[1:])))
 
     def mean(self) -> np.ndarray:
-        if self.posterior.response.transform.is_identity:
+        if self._linear:
             return self.posterior.response.in_user_units(self.mean_signal)
         return self.measurements().mean(axis=1)
 
     def table(self, level: float) -> pd.DataFrame:
         readings = self.measurements()
+        mean = self.mean() if self._linear else readings.mean(axis=1)
         lower, upper = central_interval(readings, level)
-        mean = self.mean() if self.posterior.response.transform.is_identity else readings.mean(axis=1)
-        columns = {"mean": mean, "sd": spread(readings), "lower": lower, "upper": upper}
-        return pd.DataFrame(columns | {"outside_data": self.outside})
+        centre = (
+            {"probability": mean}
+            if self.posterior.response.binary
+            else {"mean": mean, "sd": spread(readings)}
+        )
+        return pd.DataFrame(centre | {"lower": lower, "upper": upper, "outside_data": self.outside})
+
+    @property
+    def _linear(self) -> bool:
+        return self.posterior.response.transform.is_identity and not self.posterior.response.binary
 
     def _factors(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each factor: its trained levels, its untrained ones, and the rows with a level that has no column."""
@@ -138,11 +154,12 @@ def _new_level_sd(posterior: Posterior, trained: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(among, _typical_effect(posterior) ** 2) * (1 + 1 / len(trained))) / unit
 
 
-def _balanced_normals(draws: int) -> np.ndarray:
-    """(repeats, draws) normal quantiles in pairs of opposite sign, which adds far less error than random ones."""
+@lru_cache(maxsize=4)
+def _balanced_noise(draws: int, df: float | None) -> np.ndarray:
+    """(repeats, draws) quantiles of unit noise in pairs of opposite sign, which adds far less error than random ones."""
     pairs = math.ceil(_SIMULATED / 2 / draws)
     levels = (np.arange(pairs)[:, None] + (np.random.default_rng(0).permutation(draws) + 0.5) / draws) / pairs
-    half = ndtri(levels / 2)
+    half = ndtri(levels / 2) if df is None else stdtrit(df, levels / 2)
     return np.concatenate([half, -half])
 
 

@@ -1,12 +1,14 @@
 """How probable the training readings are under predictions of them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import log_ndtr, log_softmax, ndtr
 
-from thinslab.engine.held_out import held_out_residuals
+from thinslab.engine.held_out import held_out_moments
+from thinslab.engine.model import NOISE
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.response import Response
 
@@ -17,18 +19,62 @@ class Predicted:
 
     response: Response  # of the rows predicted
     mean: np.ndarray  # (D, rows)
-    signal_variance: np.ndarray  # (D, rows)
+    signal_variance: np.ndarray | float  # (D, rows)
     noise: np.ndarray  # (D, 1)
 
     def log_density(self) -> np.ndarray:
-        """(D, rows) of each reading, in the user's units."""
-        response, variance = self.response, self.signal_variance + self.noise**2
-        standard = -0.5 * ((response.standard - self.mean) ** 2 / variance + np.log(2 * math.pi * variance))
-        return standard - math.log(response.unit) + response.transform.log_jacobian(response.values)
+        """(D, rows) of each reading, in the user's units; a log probability for a class or a censored row."""
+        response, sides = self.response, self.response.observed.sides
+        units = response.transform.log_jacobian(response.values) - math.log(response.unit)
+        total = None
+        for log_share, sd in self._mixture():
+            gaps = (response.observed.values - self.mean) / sd
+            term = units - 0.5 * gaps**2 - np.log(math.sqrt(2 * math.pi) * sd)
+            if sides is not None:
+                term[:, sides != 0] = log_ndtr(-sides[sides != 0] * gaps[:, sides != 0])
+            total = term + log_share if total is None else np.logaddexp(total, term + log_share)
+        return np.asarray(total)
 
     def cdf(self) -> np.ndarray:
-        """(D, rows) the chance of a lower reading."""
-        return ndtr((self.response.standard - self.mean) / np.sqrt(self.signal_variance + self.noise**2))
+        """(D, rows) the chance of a lower reading; a class or a censored row takes the middle of its range."""
+        observed = self.response.observed
+        below = sum(
+            math.exp(share) * ndtr((observed.values - self.mean) / sd) for share, sd in self._mixture()
+        )
+        return (
+            below
+            if observed.sides is None
+            else np.where(observed.sides, (below + (observed.sides > 0)) / 2, below)
+        )
+
+    def expected(self) -> np.ndarray:
+        """(D, rows) the mean reading in the user's units, or the probability of the positive class."""
+        if self.response.binary:
+            return ndtr(self.mean / self._sd(1.0))
+        if self.response.transform.is_identity:
+            return self.response.in_user_units(self.mean)
+        nodes, weights = np.polynomial.hermite_e.hermegauss(12)
+        sd, shares = self._sd(1.0), weights / weights.sum()
+        return sum(
+            share * self.response.in_user_units(self.mean + node * sd)
+            for node, share in zip(nodes, shares, strict=True)
+        )
+
+    def _sd(self, weight: float) -> np.ndarray:
+        known = self.response.observed.known
+        return np.sqrt(self.signal_variance + weight * self.noise**2 + (0.0 if known is None else known))
+
+    def _mixture(self) -> Iterator[tuple[float, np.ndarray]]:
+        """A reading is a mixture of normals: their log shares and SDs. Student-t noise takes a quadrature."""
+        df = self.response.df
+        if df is None:
+            yield 0.0, self._sd(1.0)
+            return
+        grid = np.linspace(-2.6, 4.2, 56)  # stretched, so that it reaches the weight of a gross outlier
+        log_weights = math.sqrt(2 / df) * np.sinh(grid)
+        log_shares = log_softmax(np.log(np.cosh(grid)) - df / 2 * (log_weights + np.exp(-log_weights)))
+        for log_share, log_weight in zip(log_shares, log_weights, strict=True):
+            yield log_share, self._sd(math.exp(log_weight))
 
 
 def held_out(posterior: Posterior, most_draws: int) -> Predicted:
@@ -37,7 +83,5 @@ def held_out(posterior: Posterior, most_draws: int) -> Predicted:
     The variances have seen every row, so weight draw d for row i by 1 / density before averaging.
     """
     draws = posterior.run.draws.take(slice(None, None, math.ceil(len(posterior) / most_draws)))
-    response = posterior.response
-    residuals, variances = held_out_residuals(posterior.design.rotation, response.standard, draws)
-    noise = np.exp(draws.log_scales[:, :1])
-    return Predicted(response, response.standard - residuals, np.maximum(variances - noise**2, 0.0), noise)
+    means, variances = held_out_moments(posterior.design.rotation, posterior.response.observed, draws)
+    return Predicted(posterior.response, means, variances, np.exp(draws.log_scales[:, NOISE, None]))

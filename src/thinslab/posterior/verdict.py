@@ -30,7 +30,12 @@ def row_notes(posterior: Posterior, outliers: np.ndarray, fragile: dict[str, Has
         rows = listed(posterior.design.labels[outliers].tolist(), 8)
         notes.append(
             f"Possible outlier{'s' * (len(outliers) > 1)}: row{'s' * (len(outliers) > 1)} {rows}, far from what "
-            "the other rows predict. One such row can hide real effects, so check the measurement."
+            "the other rows predict. One such row can hide real effects, so check the measurement"
+            + (
+                "."
+                if posterior.response.df or posterior.response.binary
+                else ", or fit with noise_df=4 (--noise-df 4)."
+            )
         )
     for row in dict.fromkeys(fragile.values()):
         names = [name for name, label in fragile.items() if label == row]
@@ -44,18 +49,26 @@ def row_notes(posterior: Posterior, outliers: np.ndarray, fragile: dict[str, Has
 def affordable_draws(posterior: Posterior) -> int:
     """How many draws the checks of every fit may use, so that they cost a small part of the fit."""
     rank, size = posterior.design.rotation.rows.shape
-    return int(np.clip(2e9 // (rank * rank * size), 20, 200)) if posterior.run.draws.backgrounds.size else 200
+    dense = posterior.run.draws.backgrounds.size or posterior.response.observed.unequal
+    return (
+        int(np.clip(2e9 // (rank * rank * max(size, len(posterior.design.scores))), 20, 200))
+        if dense
+        else 200
+    )
 
 
 def nothing_found_note(posterior: Posterior, predicted: Predicted) -> list[str]:
     """Tell pure noise from a signal that is spread thinly, by whether held-out rows are predicted at all."""
-    design, target = posterior.design, posterior.response.standard
+    design, response = posterior.design, posterior.response
+    target, means = (
+        (response.values, predicted.expected()) if response.binary else (response.standard, predicted.mean)
+    )
     factors = design.encoder.factors.values()
     if posterior.inclusion[design.selectable].max() > 0.5 or any(
         posterior.any_strong(f) > 0.5 for f in factors
     ):
         return []
-    errors = target - np.sum(softmax(-predicted.log_density(), axis=0) * predicted.mean, axis=0)
+    errors = target - np.sum(softmax(-predicted.log_density(), axis=0) * means, axis=0)
     leverage = np.sum(design.rotation.unshrunk**2, axis=1)
     plain_errors = design.rotation.residualise(target) / np.maximum(1 - leverage, 1e-9)
     gains = (plain_errors**2 - errors**2)[leverage < 0.999]

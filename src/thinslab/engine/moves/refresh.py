@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from thinslab.engine import elementary, linalg
-from thinslab.engine.collapsed import log_gain
+from thinslab.engine.collapsed import log_gain, set_background_covariance
 from thinslab.engine.compiling import kernel
 from thinslab.engine.model import NOISE
+from thinslab.engine.moves.rows import even_out
 from thinslab.engine.partition import apply_law, draw_variances, map_one
 from thinslab.engine.state import Data, Prior, Scratch, State
 
@@ -42,15 +43,13 @@ def walk_variance(
 @kernel
 def _invert_covariance(data: Data, state: State, scratch: Scratch) -> bool:
     inverse, rank = scratch.square, len(state.gram)
-    linalg.set_scaled(inverse.reshape(-1), 1.0, state.gram.reshape(-1), rank * rank)
-    for i in range(rank):
-        inverse[i, i] += math.exp(2 * state.log_scales[NOISE])
+    set_background_covariance(inverse, data, state.gram, math.exp(2 * state.log_scales[NOISE]), 1.0)
     for slot in range(state.count[0]):
         linalg.set_scaled(
             scratch.vectors[slot], math.sqrt(state.excess[slot]), data.columns[state.members[slot]], rank
         )
     linalg.add_outer_products(inverse, 1.0, scratch.vectors, state.count[0])
-    if not linalg.cholesky(inverse):
+    if linalg.cholesky(inverse) == math.inf:
         return False
     linalg.invert_from_cholesky(inverse)
     return True
@@ -116,19 +115,20 @@ def refresh_given_residual(
         scratch.wide[3],
     )
     residual = scratch.vectors[1]
+    columns, norms = even_out(data.hidden, data, scratch.vectors[1:])
     draw_variances(prior, state.log_scales, proposals, size, elementary.new_seed(rng))
     bar_seed, normal_seed = elementary.new_seed(rng), elementary.new_seed(rng)
     for j in range(size):
-        spreads = (noise + proposals[j] * data.norms[j]) / (noise + state.variances[j] * data.norms[j])
+        spreads = (noise + proposals[j] * norms[j]) / (noise + state.variances[j] * norms[j])
         bars[j] = elementary.log(spreads * elementary.uniform_at(bar_seed, j) ** 2)
     for j in range(size):
         normals[j] = elementary.normal_at(normal_seed, j)
     for j in range(size):
-        precision = data.norms[j] / noise
+        precision = norms[j] / noise
         before = state.variances[j] / (1 + state.variances[j] * precision)
         after = proposals[j] / (1 + proposals[j] * precision)
-        score = linalg.dot(data.columns[j], residual, rank) / noise + precision * coefficients[j]
+        score = linalg.dot(columns[j], residual, rank) / noise + precision * coefficients[j]
         if (after - before) * score * score > bars[j]:
             state.variances[j] = proposals[j]
             change = after * score + math.sqrt(after) * normals[j] - coefficients[j]
-            linalg.add_scaled(residual, -change, data.columns[j], rank)
+            linalg.add_scaled(residual, -change, columns[j], rank)

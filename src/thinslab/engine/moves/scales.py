@@ -1,7 +1,8 @@
 """Metropolis steps on the noise, bulk and slab scales, with the coefficients integrated out.
 
 The background variances move with the bulk scale and the active ones with the slab scale. Noise and bulk
-explain the same scatter, so there are also steps on their total and on how it is split.
+explain the same scatter, so there are also steps on their total and on how it is split. Binary rows fix the
+ratio of bulk to slab better than either, so there the two also step together, as the signal.
 """
 
 import math
@@ -17,6 +18,7 @@ from thinslab.engine.partition import apply_law
 from thinslab.engine.state import (
     ALONG_BULK,
     ALONG_NOISE,
+    ALONG_SIGNAL,
     ALONG_SLAB,
     ALONG_SPLIT,
     ALONG_TOTAL,
@@ -62,7 +64,7 @@ def slab_excess(prior: Prior, log_scales: np.ndarray) -> float:
 def _step(position: np.ndarray, direction: int, size: float, reach: float) -> None:
     """Move by `size`. `reach` is the mean variance that the background adds to a row, per bulk²."""
     noise = size if direction in (ALONG_NOISE, ALONG_TOTAL) else 0.0
-    bulk = size if direction in (ALONG_BULK, ALONG_TOTAL) else 0.0
+    bulk = size if direction in (ALONG_BULK, ALONG_TOTAL, ALONG_SIGNAL) else 0.0
     if direction == ALONG_SPLIT:
         odds = reach * math.exp(2 * (position[BULK] - position[NOISE]))
         noise = 0.5 * math.log((1 + odds) / (1 + odds * math.exp(2 * size)))
@@ -70,8 +72,8 @@ def _step(position: np.ndarray, direction: int, size: float, reach: float) -> No
     position[NOISE] += noise
     position[BULK] += bulk
     position[_BACKGROUND] += bulk
-    position[SLAB] += size if direction >= ALONG_SLAB else 0.0
-    position[_ACTIVE] += size if direction == ALONG_SLAB else 0.0
+    position[SLAB] += size if direction >= ALONG_SIGNAL else 0.0
+    position[_ACTIVE] += size if direction in (ALONG_SIGNAL, ALONG_SLAB) else 0.0
 
 
 @kernel
