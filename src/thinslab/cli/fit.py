@@ -10,7 +10,7 @@ from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and
 from thinslab.cli.printing import print_fit, print_notes, warnings_as_notes
 
 if TYPE_CHECKING:
-    from thinslab.estimator import SparseRegressor
+    from thinslab.estimator.regressor import SparseRegressor
 
 
 @click.command("fit")
@@ -29,7 +29,7 @@ def command(options: FitOptions, out: Path | None, as_json: bool) -> None:
     sheet.require_measurements()
     with warnings_as_notes() as warned:
         model.fit(sheet.X, sheet.y, pool=sheet.pool)
-    model.notes_ = list(dict.fromkeys([*sheet.notes, *model.notes_, *warned]))
+    model.notes_[:] = list(dict.fromkeys([*sheet.notes, *model.notes_, *warned]))
     if out is not None:
         model.save(out)
     print_notes(model.notes_)

@@ -11,7 +11,7 @@ import click
 from thinslab.errors import InputError
 
 if TYPE_CHECKING:
-    from thinslab.estimator import SparseRegressor
+    from thinslab.estimator.regressor import SparseRegressor
     from thinslab.tables.sheet import Sheet
 
 Command = Callable[..., Any]
@@ -146,7 +146,7 @@ def _sheet(options: FitOptions) -> "Sheet":
 
 
 def _model(options: FitOptions) -> "SparseRegressor":
-    from thinslab.estimator import SparseRegressor
+    from thinslab.estimator.regressor import SparseRegressor
     from thinslab.tables.features import Features
 
     if options.log_target and options.bounds:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.table import Table
 
-    from thinslab.estimator import SparseRegressor
+    from thinslab.estimator.regressor import SparseRegressor
 
 _FEWEST_SHOWN, _MOST_SHOWN = 10, 40
 
@@ -96,7 +96,8 @@ def _factors_table(inclusion: "pd.Series") -> "Table":
 
 def _legend(model: "SparseRegressor") -> str:
     strong = "" if model.min_effect_ is None else f" (above {model.min_effect_:.3g} per SD of the predictor)"
-    scale = "" if model.transform is None else "log " if model.transform == "log" else "logit of the "
+    transform = model.get_params()["transform"]
+    scale = "" if transform is None else "log " if transform == "log" else "logit of the "
     levels = "; a level is compared with the average level" if len(model.factor_inclusion_) else ""
     return (
         f"Inclusion is the probability of a strong effect{strong}.\n"
