@@ -1,0 +1,108 @@
+"""From a posterior and a pool to the next batch."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from thinslab.engine.threads import single_threaded_blas
+from thinslab.errors import InputError
+from thinslab.lab.batch import choose, screen
+from thinslab.lab.candidates import Candidates, among, listed_rows
+from thinslab.lab.explaining import nearest_measured, reasons, with_recipes
+from thinslab.lab.goal import Goal
+from thinslab.lab.outlook import Outlook
+from thinslab.lab.strategies import Strategy, strategy_named
+from thinslab.posterior.posterior import Posterior
+from thinslab.posterior.prediction import Forecast
+from thinslab.priors.distributions import check_number
+from thinslab.tables.encoding import Encoded
+
+_LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for, checked before any work is done."""
+
+    size: int
+    goal: Goal
+    strategy: Strategy
+    margin: float
+
+    @classmethod
+    def of(cls, size: Any, goal: Any, strategy: str | None, margin: Any) -> "Request":
+        check_count("The batch size", size)
+        check_number("margin", margin, zero_allowed=True)
+        return cls(int(size), Goal.of(goal), strategy_named(strategy), float(margin))
+
+
+def check_count(name: str, value: Any) -> None:
+    if not isinstance(value, Integral) or value < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def check_pool(pool: Any) -> None:
+    if pool is None or not np.shape(pool) or not np.shape(pool)[0]:
+        raise InputError(
+            "There are no candidates. Pass a pool with a row for each experiment that you could run."
+        )
+
+
+def open_candidates(posterior: Posterior, table: Any, pending: Any, exclude: Any) -> Candidates:
+    design = posterior.design
+    rows = design.encoder.transform(table)
+    return Candidates.sift(
+        table,
+        rows,
+        among(rows, design.labels, design.keys),
+        listed_rows("pending", pending, table, rows),
+        listed_rows("exclude", exclude, table, rows),
+    )
+
+
+def next_batch(outlook: Outlook, candidates: Candidates, request: Request) -> tuple[np.ndarray, float]:
+    """Positions in the pool in rank order, and the stopping figure."""
+    rows, remaining, pending = candidates.rows, candidates.remaining, candidates.pending
+    if not len(remaining):
+        return remaining, 0.0
+    with single_threaded_blas():
+        gains = request.strategy(outlook)
+        screened = screen(outlook, gains, rows, remaining, pending, request.size, request.margin)
+        return choose(
+            outlook, gains, rows, screened.shortlist, pending, request.size
+        ), screened.stopping_chance
+
+
+def propose(
+    posterior: Posterior, candidates: Candidates, request: Request, extrapolate: bool
+) -> pd.DataFrame:
+    outlook = Outlook.of(posterior, request.goal, extrapolate)
+    chosen, stopping_chance = next_batch(outlook, candidates, request)
+    with single_threaded_blas():
+        results = _described(posterior, outlook, candidates.rows, chosen)
+    batch = with_recipes(results, candidates, chosen, posterior.design.encoder)
+    notes = [*candidates.rows.notes, *candidates.notes, *candidates.shortage_notes(request.size)]
+    batch.attrs = {
+        "stopping_chance": stopping_chance,
+        "best": outlook.best,
+        "margin": request.margin,
+        "notes": notes,
+    }
+    return batch
+
+
+def _described(posterior: Posterior, outlook: Outlook, rows: Encoded, chosen: np.ndarray) -> pd.DataFrame:
+    forecast, tamed = (
+        Forecast.at(posterior, rows, outlook.extrapolate, chosen),
+        outlook.forecast(rows, chosen),
+    )
+    nearest = nearest_measured(tamed)
+    return forecast.table(_LEVEL).assign(
+        chance_to_beat=outlook.chances(tamed.joint_signal(), 0.0).mean(axis=0),
+        nearest=posterior.design.labels[nearest].tolist(),
+        nearest_value=posterior.response.values[nearest],
+        why=[reasons(posterior, row, outlook.goal) for row in tamed.standard],
+    )
