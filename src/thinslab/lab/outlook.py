@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from thinslab.lab.goal import Goal
 from thinslab.posterior.posterior import Posterior
@@ -43,8 +43,16 @@ class Outlook:
 
     @cached_property
     def best(self) -> float:
-        """The best reading so far, in the user's units."""
-        return self.goal.best(self.posterior.response.values)
+        """The best reading so far, in the user's units. For classes, the hidden value that divides them."""
+        response = self.posterior.response
+        return 0.0 if response.binary else self.goal.best(response.values)
+
+    @cached_property
+    def _noise_scale(self) -> np.ndarray:
+        known = self.posterior.response.observed.known
+        return np.sqrt(self.posterior.standard_noise**2 + (0.0 if known is None else np.median(known)))[
+            :, None
+        ]
 
     def merit(self, signal: np.ndarray) -> np.ndarray:
         response = self.posterior.response
@@ -52,9 +60,9 @@ class Outlook:
 
     def noise(self, slot: int) -> np.ndarray:
         """(draws, 1) errors for one place in the batch. Rivals for it share them, so that luck favours none."""
-        draws = len(self.posterior)
+        draws, df = len(self.posterior), self.posterior.response.df
         levels = (np.random.default_rng(slot).permutation(draws) + 0.5) / draws
-        return (self.posterior.standard_noise * ndtri(levels))[:, None]
+        return self._noise_scale * (ndtri(levels) if df is None else stdtrit(df, levels))[:, None]
 
     def chances(self, signal: np.ndarray, margin: float) -> np.ndarray:
         """For each draw and row, the chance that a reading beats the best so far by more than `margin`."""
@@ -64,7 +72,9 @@ class Outlook:
         return self._above(low, signal) - (0.0 if self.goal.direction else self._above(high, signal))
 
     def _above(self, limit: float, signal: np.ndarray) -> np.ndarray:
-        scores = (signal - limit) / self.posterior.standard_noise[:, None]
+        scores = (signal - limit) / self._noise_scale
+        if self.posterior.response.df is not None:
+            return stdtr(self.posterior.response.df, scores)
         chances, possible = np.zeros_like(scores), scores > -_NEGLIGIBLE_SDS
         chances[possible] = ndtr(scores[possible])
         return chances

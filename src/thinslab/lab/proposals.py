@@ -79,6 +79,10 @@ def next_batch(outlook: Outlook, candidates: Candidates, request: Request) -> tu
 def propose(
     posterior: Posterior, candidates: Candidates, request: Request, extrapolate: bool
 ) -> pd.DataFrame:
+    if posterior.response.binary and (request.margin or not request.goal.direction):
+        raise InputError(
+            "A two-valued target takes no margin and no value to hit. Seek one class or the other."
+        )
     outlook = Outlook.of(posterior, request.goal, extrapolate)
     chosen, stopping_chance = next_batch(outlook, candidates, request)
     with single_threaded_blas():
