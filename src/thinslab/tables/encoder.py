@@ -34,15 +34,10 @@ def fit_encoder(
     table = columns_of(X)
     if not table.numbers.size:
         raise InputError(f"The table is empty: it has {len(table)} rows and {len(table.names)} predictors.")
-    candidates = None if pool is None else columns_of(pool)
-    units = units_in(table)
-    table = without_units(table, units)
-    if candidates and units:
-        in_pool = positions_in(candidates, table.names, table.named)
-        candidates = without_units(candidates, {in_pool[at]: unit for at, unit in units.items()})
+    table, candidates, units = _as_quantities(table, None if pool is None else columns_of(pool))
     always = (always,) if isinstance(always, str | int) else tuple(always)
     always_at = _input_positions(always, table.names)
-    roles = Roles(table, candidates or None, features, [at for at in always_at if at >= 0])
+    roles = Roles(table, candidates, features, [at for at in always_at if at >= 0])
     id_column = table.labels.name if roles.id is None else table.names[roles.id]
     id_column = None if id_column is None else str(id_column)
     table = labelled(table, id_column)
@@ -52,27 +47,26 @@ def fit_encoder(
     respelled: list[str] = []
     factors = [Factor.fit(table.names[at], at, roles.cells(at), respelled) for at in roles.factors]
     molecules = [Molecules.fit(table.names[at], at, table.spelled_out(at), n_jobs) for at in roles.molecules]
-    encoder = Encoder(
-        table.names,
-        table.named,
-        id_column,
-        numeric,
-        factors,
-        molecules,
-        {table.names[at]: unit for at, unit in units.items()},
-    )
+    encoder = Encoder(table.names, table.named, id_column, numeric, factors, molecules, units)
     encoded = encoder.encode(table, np.arange(len(table.names)), n_jobs)
     if features.interactions:
         pairs = _fit_pairs(encoder, encoded.matrix)
-        encoder, encoded = (
-            replace(encoder, pairs=pairs),
-            replace(encoded, matrix=pairs.appended_to(encoded.matrix)),
-        )
+        encoder = replace(encoder, pairs=pairs)
+        encoded = replace(encoded, matrix=pairs.appended_to(encoded.matrix))
     if always:
         encoder = replace(encoder, always=_always_predictors(encoder, always, always_at))
     notes = [_used_note(encoder, numeric_varies), *notes, *_constant_notes(encoder, numeric_varies)]
     notes += [f"Read as other spellings of a level: {listed(respelled)}."] * bool(respelled)
     return encoder, replace(encoded, notes=notes + encoded.notes)
+
+
+def _as_quantities(table: Columns, pool: Columns | None) -> tuple[Columns, Columns | None, dict[str, str]]:
+    """Both tables without the units that the training rows carry, and those units by column."""
+    units = units_in(table)
+    if pool and units:
+        in_pool = positions_in(pool, table.names, table.named)
+        pool = without_units(pool, {in_pool[at]: unit for at, unit in units.items()})
+    return without_units(table, units), pool or None, {table.names[at]: unit for at, unit in units.items()}
 
 
 def _input_positions(always: Sequence[str | int], names: list[str]) -> list[int]:

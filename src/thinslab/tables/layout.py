@@ -101,11 +101,8 @@ def _aligned_header(header: np.ndarray, length: int, body: Grid, notes: list[str
         if len(set(labels)) == len(labels) and header[0]:  # R writes no name for its row names
             return np.roll(header, 1)
     spilling = body.filled[:, length:].any(axis=1)
-    if not spilling.any() and np.median(body.lengths) <= length:
-        spilling = (body.lengths > length) & body.filled[:, length - 1]
-        spilling &= np.all(body.lengths[~spilling] == length) & (
-            body.filled[~spilling, length - 1].mean() < 0.5
-        )
+    if np.mean(body.lengths == length) > 0.5:  # the cell that spilt over may be a blank one
+        spilling |= body.lengths > length
     if spilling.any():
         at = int(spilling.argmax())
         raise InputError(
@@ -141,10 +138,11 @@ def transposed(
 
 
 def _predictor_names_column(names: list[str], body: Grid, wordy: np.ndarray) -> int:
-    """Of the columns of text, the one that tells the most rows apart, in the fewest letters."""
+    """Of the first columns of text, the one that tells the most rows apart, in the fewest letters."""
     if not len(wordy) or (wordy[0] > 0 and id_strength(names[0], body.column(0), body.numbers[:, 0])):
         return 0
-    columns = {int(at): body.column(at) for at in wordy[:10]}
+    leading = wordy[wordy - wordy[0] == np.arange(len(wordy))]
+    columns = {int(at): body.column(at) for at in leading[:10]}
     return min(columns, key=lambda at: (-len(set(columns[at])), sum(map(len, columns[at]))))
 
 

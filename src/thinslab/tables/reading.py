@@ -10,7 +10,7 @@ from thinslab.errors import InputError
 from thinslab.files import StrPath
 from thinslab.tables.delimited import read_delimited
 from thinslab.tables.grid import Grid, Records, grid_of
-from thinslab.tables.identifiers import best_id, id_strength, with_id_names
+from thinslab.tables.identifiers import best_id, id_strength, is_smiles_name, with_id_names
 from thinslab.tables.joining import joined
 from thinslab.tables.layout import distinct_names, split_header, transposed
 from thinslab.tables.names import listed, locate, require
@@ -55,16 +55,14 @@ def read_table(
         names, body = _header_and_body(Path(path), sheet, decimal, in_header, notes)
         if transpose:
             samples, names, body = transposed(names, body, id, notes)
-            names = distinct_names(names, own_target, notes)
             index = pd.Index(samples, name="sample" if "id" in names else "id")
-        else:
-            names = distinct_names(names, own_target, notes)
-            if id is None and likely_id is not None and locate([likely_id], names) != [-1]:
-                id = likely_id
-            index, names, body = _split_ids(names, body, id, data_columns, notes)
-        frame = _frame(
-            body, names, index, None if own_target is None else require(own_target, names, "--target")
-        )
+        names = distinct_names(names, own_target, notes)
+        if not transpose:
+            at = _id_position(names, body, id, likely_id, data_columns, notes)
+            if at is not None and own_target is not None and locate([own_target], names) == [at]:
+                raise InputError(f"{own_target!r} cannot be both the id and the target.")
+            index, names, body = _split_ids(names, body, at, expect)
+        frame = _frame(body, names, index, own_target)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if index.has_duplicates:
@@ -96,15 +94,31 @@ def _records(path: Path, sheet: str | int | None, expect: Sequence[str], notes: 
     return read_parquet(path) if suffix in (".parquet", ".pq") else read_delimited(path)
 
 
+def _id_position(
+    names: list[str],
+    body: Grid,
+    given: str | None,
+    likely: str | None,
+    data_columns: list[str],
+    notes: list[str],
+) -> int | None:
+    if given is not None:
+        return require(given, names, "--id")
+    if likely is not None and (known := locate([likely], names)[0]) >= 0:
+        return known
+    if (guessed := _guessed_id(names, body, data_columns)) is not None:
+        notes.append(f"Took {names[guessed]!r} as the id, not as a predictor.")
+    return guessed
+
+
 def _split_ids(
-    names: list[str], body: Grid, id_column: str | None, data_columns: list[str], notes: list[str]
+    names: list[str], body: Grid, at: int | None, expect: Sequence[str]
 ) -> tuple[pd.Index, list[str], Grid]:
-    at = _guessed_id(names, body, data_columns) if id_column is None else require(id_column, names, "--id")
     if at is None:
         return pd.RangeIndex(1, len(body.lines) + 1), names, body
-    if id_column is None:
-        notes.append(f"Took {names[at]!r} as the id, not as a predictor.")
     index = pd.Index(body.column(at).tolist(), name=names[at])
+    if is_smiles_name(names[at]) or at in locate(expect, names):  # it labels the rows and describes them too
+        return index, names, body
     return index, names[:at] + names[at + 1 :], body.columns(np.arange(len(names)) != at)
 
 
@@ -119,7 +133,8 @@ def _guessed_id(names: list[str], body: Grid, data_columns: list[str]) -> int | 
     return best_id(strengths, names) if len(names) > 1 else None
 
 
-def _frame(body: Grid, names: list[str], index: pd.Index, target_at: int | None) -> pd.DataFrame:
+def _frame(body: Grid, names: list[str], index: pd.Index, target: str | None) -> pd.DataFrame:
+    target_at = None if target is None else require(target, names, "--target")
     is_text = body.is_text
     wordy = is_text.any(axis=0)
     if not wordy.any():

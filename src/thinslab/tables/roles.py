@@ -10,10 +10,11 @@ from thinslab.tables.columns import Columns
 from thinslab.tables.factors import unified
 from thinslab.tables.features import Features
 from thinslab.tables.identifiers import best_id, id_strength, is_smiles_name, with_id_names
-from thinslab.tables.names import counted, listed, locate, matching, require
+from thinslab.tables.names import counted, listed, locate, matching, require, words
 from thinslab.tables.numerals import means_no_value
 
 MANY_BLANKS = 0.2
+_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "observations"}
 
 
 class Roles:
@@ -42,6 +43,8 @@ class Roles:
         self._insisted[self.molecules] = True
         if table.named:
             self._leave_out_ids()
+            self._leave_out_remarks()
+            self._point_out_counters()
         self._leave_out_outcomes()
         self.factors = self._distinct_factors()
         self.muted = allowed & ~self._kept & ~self._is_text.any()
@@ -94,11 +97,9 @@ class Roles:
             raise InputError(f"--ignore leaves out {listed(clash)}, which --always or --smiles asks for.")
         if not self._kept.all():
             self.notes.append(f"Left out {self._described(~self._kept)}, as asked.")
-        if features.id is not None and locate([features.id], self.names + self._index_name())[0] < len(
-            self.names
-        ):
+        if features.id is not None and [features.id] != self._index_name():
             self.id = require(features.id, self.names, "--id")
-            self._kept[self.id] = False
+            self._kept[self.id] &= self._insisted[self.id] or is_smiles_name(features.id)
 
     def _index_name(self) -> list[str]:
         return [] if self.table.labels.name is None else [str(self.table.labels.name)]
@@ -126,6 +127,22 @@ class Roles:
         labelling = np.zeros_like(self._kept)
         labelling[[at for at, strength in strengths.items() if strength]] = True
         self._leave_out(labelling, "they name the rows rather than describe them")
+
+    def _leave_out_remarks(self) -> None:
+        remarks = self._is_text.copy()
+        remarks[remarks] = [not _REMARKS.isdisjoint(words(self.names[at])) for at in np.flatnonzero(remarks)]
+        self._leave_out(remarks, "remarks are often written once the result is known")
+
+    def _point_out_counters(self) -> None:
+        """Only a note, since days or doses can run 1, 2, 3 as well."""
+        numbers = self.table.numbers
+        if len(numbers) >= 10:
+            suspects = np.flatnonzero(self._kept & ~self._insisted & (numbers[-1] == len(numbers)))
+            counts = (np.arange(1, len(numbers) + 1) == numbers[:, suspects].T).all(axis=1)
+            self.notes += [
+                f"{self.names[at]!r} counts the rows. If it is a sample number, name it with --id."
+                for at in suspects[counts][:1]
+            ]
 
     def _leave_out_outcomes(self) -> None:
         if self.pool is not None and (unmeasured := self._unmeasured(self.pool)).any():

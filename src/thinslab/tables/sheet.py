@@ -54,6 +54,9 @@ def split_sheet(frame: pd.DataFrame, target: str) -> Sheet:
     measured, remarked = ~np.isnan(values), text != ""
     empty = ~measured & ~remarked
     notes = list(frame.attrs.get("notes", []))
+    if empty.any() and (unused := empty & frame.isna().to_numpy().all(axis=1)).any():
+        notes.append(f"Skipped rows that hold nothing but an id: {listed(frame.index[unused])}.")
+        empty &= ~unused
     if empty.any():
         notes.append(f"Found {counted(int(empty.sum()), 'candidate')}: rows with an empty target cell.")
     remarks = pd.Series(text[remarked], index=frame.index[remarked], name=name, dtype=object)
