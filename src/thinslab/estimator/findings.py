@@ -17,7 +17,7 @@ _LEFT_OUT: WeakKeyDictionary[Fit, LeaveOneOut] = WeakKeyDictionary()
 
 class FindingsMethods(SparseModel):
     def credible_sets(self, coverage: float = 0.95, min_correlation: float = 0.5) -> sets.CredibleSets:
-        """Disjoint groups of correlated predictors, each holding a strong effect with probability ≥ `coverage`.
+        """Disjoint groups of correlated predictors; each holds a strong effect with probability ≥ `coverage`.
 
         Every two members correlate by at least `min_correlation`, of either sign. The list also has
         `.nearest_misses`, the groups that fell short.
@@ -29,14 +29,14 @@ class FindingsMethods(SparseModel):
         return selection.select(self.posterior_, fdr)
 
     def loo(self) -> LeaveOneOut:
-        """How well each training row is predicted from the others: `.elpd, .se, .rmse, .coverage, .pointwise`."""
+        """Each training row predicted from the others: `.elpd, .se, .rmse, .coverage, .pointwise`."""
         if self.fit_ not in _LEFT_OUT:
             _LEFT_OUT[self.fit_] = leave_one_out(self.posterior_, self.fit_.refit)
         kept = _LEFT_OUT[self.fit_]
         return LeaveOneOut(kept.table.copy(), kept.binary)
 
     def sensitivity(self, priors: sensitivity.Priors | None = None) -> pd.DataFrame:
-        """Each finding's probability under other priors (one refit each), and whether it `survives` them all."""
+        """Each finding's probability under other priors (a refit each), and whether it `survives` them."""
         fit = self.fit_
         priors = sensitivity.alternatives(fit.settings.prior, fit.context) if priors is None else priors
         return sensitivity.sensitivity(fit.posterior, fit.refit, priors)
@@ -44,7 +44,7 @@ class FindingsMethods(SparseModel):
     def report(
         self, path: StrPath, proposals: pd.DataFrame | None = None, *, target: str | None = None
     ) -> None:
-        """Write one self-contained HTML page. `proposals` comes from `propose`; `target` names y on the page."""
+        """Write one self-contained HTML page. `proposals` comes from `propose`; `target` names y."""
         from thinslab.report.page import write_report
 
         write_report(self, path, proposals, target)

@@ -21,15 +21,17 @@ from thinslab.progress import progress_bar
 from thinslab.tables.names import counted
 
 _PARETO_LIMIT = 0.7
-_EVEN_WEIGHT = 5.0  # no weight above this multiple of the mean: there is no tail to fit
+# The share of the draws that still count once weighted. Above the first, a fitted tail is only noise;
+# below the second, the weights cannot be trusted whatever their tail.
+_EVEN_SHARE, _LEAST_SHARE = 0.75, 0.1
 _FEWEST_DRAWS = 50  # to fit a tail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LeaveOneOut(Scores):
-    """`table` has `observed, predicted, log_density, pit, pareto_k, refitted` for each row.
+    """`table` has `observed, predicted, log_density, pit, censored, pareto_k, refitted` for each row.
 
-    `pit` is the chance of a lower reading. `pareto_k` is blank where the weights were too even to have a tail.
+    `pit` is the chance of a lower reading. `pareto_k` is blank where the weights are too even to have a tail.
     A row that an `always` column fits alone cannot be predicted; it is blank, and counts in no figure.
     """
 
@@ -68,7 +70,7 @@ def leave_one_out(posterior: Posterior, refit: Callable[[np.ndarray], Posterior]
     alone = np.sum(posterior.design.rotation.unshrunk**2, axis=1) > 1 - 1e-9
     table.loc[alone, ["predicted", "log_density", "pit", "pareto_k"]] = np.nan
     limit = min(_PARETO_LIMIT, 1 - 1 / math.log10(max(len(log_weights), _FEWEST_DRAWS)))
-    flagged = np.flatnonzero(table["pareto_k"] > limit)
+    flagged = np.flatnonzero(((pareto_k > limit) | (_effective_share(log_weights) < _LEAST_SHARE)) & ~alone)
     with progress_bar("Refitting") as report:
         for done, row in enumerate(flagged):
             report(done, len(flagged))
@@ -78,25 +80,33 @@ def leave_one_out(posterior: Posterior, refit: Callable[[np.ndarray], Posterior]
                 continue
             for column in scored:
                 table.loc[row, column] = scored[column].iloc[0]
-    return LeaveOneOut(table.set_axis(posterior.design.labels), _is_binary(posterior))
-
-
-def _is_binary(posterior: Posterior) -> bool:
-    return bool(getattr(posterior.response, "binary", False))
+    return LeaveOneOut(table.set_axis(posterior.design.labels), posterior.response.binary)
 
 
 def predicted_without(posterior: Posterior, refit: Callable[[np.ndarray], Posterior], row: int) -> Predicted:
     """One row, from variances that were drawn without it. Its coefficients are still integrated out."""
-    others = refit(np.delete(np.arange(len(posterior.design.scores)), row))
-    every = held_out(replace(posterior, run=others.run), _affordable_draws(posterior))
+    run = refit(np.delete(np.arange(len(posterior.design.scores)), row)).run
+    # A row's own hidden value and weight drop out of its prediction, so any will do to fill its place.
+    filled = {
+        name: np.insert(by_row, row, 1.0, axis=1)
+        for name, by_row in (("values", run.draws.values), ("weights", run.draws.weights))
+        if by_row.size
+    }
+    stand_in = replace(posterior, run=replace(run, draws=replace(run.draws, **filled)))
+    every = held_out(stand_in, _affordable_draws(posterior))
     response = posterior.response.of_rows(np.array([row]))
-    return Predicted(response, every.mean[:, [row]], every.signal_variance[:, [row]], every.noise)
+    return Predicted(response, every.mean[:, [row]], np.asarray(every.signal_variance)[:, [row]], every.noise)
 
 
 def _affordable_draws(posterior: Posterior) -> int:
-    """A draw costs about a sweep under a continuous prior, and a fit has at least 2,000 of those."""
-    most = 1000 if posterior.run.draws.backgrounds.size else 4000
+    """With a dense background a draw costs about a sweep, and a fit has at least 2,000 of those."""
+    dense = posterior.run.draws.backgrounds.size or posterior.response.observed.unequal
+    most = 1000 if dense else 4000
     return int(np.clip(400_000 // len(posterior.design.scores), 250, most))
+
+
+def _effective_share(log_weights: np.ndarray) -> np.ndarray:
+    return 1 / np.sum(np.exp(2 * log_weights), axis=0) / len(log_weights)
 
 
 def _smoothed_weights(log_density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +116,7 @@ def _smoothed_weights(log_density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if draws < _FEWEST_DRAWS:
         return log_weights, np.full(rows, np.inf)
     pareto_k = np.full(rows, np.nan)
-    if (uneven := log_weights.max(axis=0) > math.log(_EVEN_WEIGHT / draws)).any():
+    if (uneven := _effective_share(log_weights) < _EVEN_SHARE).any():
         # A chain that stood still leaves tied weights, to which no tail can be fitted.
         untied = log_density[:, uneven] + np.linspace(0, 1e-9, draws)[:, None]
         with np.errstate(all="ignore"):

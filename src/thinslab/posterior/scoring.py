@@ -13,18 +13,24 @@ LEVEL = 0.9
 
 
 def score_rows(predicted: Predicted, log_weights: np.ndarray | None = None) -> pd.DataFrame:
-    """`observed, predicted, log_density, pit` of each row, averaging over draws with normalised weights."""
+    """`observed, predicted, log_density, pit, censored` by row. The draws' weights must sum to 1."""
     log_density = predicted.log_density()
     if log_weights is None:
         log_weights = np.full((len(log_density), 1), -math.log(len(log_density)))
     weights = np.exp(log_weights)
     columns = {
         "observed": predicted.response.values,
-        "predicted": np.sum(weights * predicted.response.in_user_units(predicted.mean), axis=0),
+        "predicted": np.sum(weights * predicted.expected(), axis=0),
         "log_density": logsumexp(log_weights + log_density, axis=0),
         "pit": np.sum(weights * predicted.cdf(), axis=0),
     }
-    return pd.DataFrame(columns, dtype=float)
+    censored = predicted.response.censored
+    return pd.DataFrame(columns, dtype=float).assign(censored=False if censored is None else censored != 0)
+
+
+def replicate_labels(scores: np.ndarray) -> np.ndarray:
+    """A number for each row, shared by rows with equal predictors."""
+    return pd.factorize(np.array([(row + 0.0).tobytes() for row in scores], dtype=object))[0]
 
 
 def standard_error(values: pd.Series, groups: np.ndarray | None = None) -> float:
@@ -46,17 +52,22 @@ class Scores:
 
     @property
     def errors(self) -> pd.Series:
-        return self.table["observed"] - self.table["predicted"]
+        """Blank for a censored row, whose true value is unknown."""
+        return (self.table["observed"] - self.table["predicted"]).mask(self.table["censored"])
 
     @property
     def rmse(self) -> float:
         return _root_mean_square(self.errors)
 
     @property
+    def baseline_errors(self) -> pd.Series:
+        """The errors of predicting each row by the mean of the others."""
+        observed = self.table["observed"].where(self.errors.notna())
+        return (observed - observed.mean()) * observed.count() / max(observed.count() - 1, 1)
+
+    @property
     def baseline_rmse(self) -> float:
-        """The error of predicting each row by the mean of the others."""
-        observed = self.table["observed"][self.errors.notna()]
-        return _root_mean_square(observed - observed.mean()) * len(observed) / max(len(observed) - 1, 1)
+        return _root_mean_square(self.baseline_errors)
 
     @property
     def r2(self) -> float:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
@@ -11,7 +10,7 @@ from thinslab.fitting import Fit
 from thinslab.posterior import verdict
 from thinslab.posterior.leave_one_out import LeaveOneOut
 from thinslab.posterior.posterior import Posterior
-from thinslab.posterior.scoring import LEVEL, standard_error
+from thinslab.posterior.scoring import LEVEL, replicate_labels, standard_error
 from thinslab.posterior.sensitivity import FITTED, SURVIVES, label
 from thinslab.posterior.sets import CredibleSet, CredibleSets
 from thinslab.report.phrases import effect_scale, number
@@ -65,9 +64,8 @@ def headline(sets: CredibleSets, target: str, loo: LeaveOneOut | None = None) ->
 
 def predicts(loo: LeaveOneOut) -> bool:
     """Whether held-out rows are predicted clearly better than by the mean."""
-    observed, rows = loo.table["observed"], len(loo.table)
-    plain = (observed - observed.mean()) * rows / (rows - 1)
-    gains = (plain / loo.baseline_rmse) ** 2 - (loo.errors / loo.baseline_rmse) ** 2
+    scale = loo.baseline_rmse or 1.0
+    gains = (loo.baseline_errors / scale) ** 2 - (loo.errors / scale) ** 2
     return bool(gains.mean() > _CLEAR_GAIN * standard_error(gains))
 
 
@@ -113,7 +111,7 @@ def _coverage(loo: LeaveOneOut) -> list[Check]:
         return [Check(False, f"With {counted(len(loo.table), 'row')}, these checks can detect very little.")]
     if not rows:
         return []
-    text = f"The {LEVEL:.0%} prediction intervals hold {inside:,} of {rows:,} left-out rows ({inside / rows:.0%})"
+    text = f"The {LEVEL:.0%} intervals hold {inside:,} of {rows:,} left-out rows ({inside / rows:.0%})"
     if binom.cdf(inside, rows, LEVEL) < 0.025:
         return [Check(False, f"{text}, so they are too narrow.")]
     wide = binom.sf(inside - 1, rows, LEVEL) < 0.025
@@ -130,11 +128,10 @@ def _rows(fit: Fit) -> list[Check]:
 
 
 def _replicates(posterior: Posterior) -> list[Check]:
-    scores = posterior.design.scores
-    repeats = len(scores) - len({row.tobytes() for row in np.ascontiguousarray(scores)})
+    repeats = pd.Series(replicate_labels(posterior.design.scores)).duplicated().sum()
     text = (
-        f"The predictors of {counted(repeats, 'row')} repeat those of another, so leaving one out flatters the "
-        "model on new conditions. `thinslab compare` holds replicates out together."
+        f"The predictors of {counted(repeats, 'row')} repeat those of another, so leaving one out "
+        "flatters the model on new conditions. `thinslab compare` holds replicates out together."
     )
     return [Check(False, text)] if repeats else []
 

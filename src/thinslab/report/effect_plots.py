@@ -63,7 +63,7 @@ def marginals(model: Any, ax: Axes | None = None, *, predictors: Chosen = 6) -> 
 
 
 def traces(model: Any, ax: Axes | None = None, *, name: str | None = None) -> Axes:
-    """Each chain's draws of a predictor, "noise_sd" or a hyperparameter; by default the strongest predictor."""
+    """Each chain's draws of a predictor, "noise_sd" or a hyperparameter; by default the strongest."""
     posterior = model.posterior_
     scalars = {"noise_sd": posterior.noise_sd, **posterior.hyper}
     if name in scalars and name not in posterior.design.names:

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from thinslab.report import plots
+from thinslab.report import check_plots, effect_plots
 
 _STYLE = {
     "svg.fonttype": "none",  # the browser sets the text, so it has every script's letters
@@ -48,24 +48,24 @@ def pictures(model: Any, proposals: pd.DataFrame | None) -> list[Picture]:
         (
             "Inclusion",
             "Correlated predictors share their probability. A dotted bar, if any, is that of the whole set.",
-            plots.inclusion,
+            effect_plots.inclusion,
         ),
         (
             "Effects",
             "Posterior means with 90% intervals, allowing for the chance of no effect.",
-            plots.effects,
+            effect_plots.effects,
         ),
         (
             "Predicted against observed",
             f"Each row is left out in turn. Orange diamonds {missed}.",
-            plots.predicted,
+            check_plots.predicted,
         ),
-        ("Calibration", f"Honest uncertainty follows the diagonal. {calibrated}", plots.calibration),
+        ("Calibration", f"Honest uncertainty follows the diagonal. {calibrated}", check_plots.calibration),
         (
             "Marginal posteriors",
             "A peak at zero is the chance of no strong effect. Heights are on a square-root scale.",
-            plots.marginals,
+            effect_plots.marginals,
         ),
-        ("Traces", "One colour for each chain. They should overlap, with no drift.", plots.traces),
+        ("Traces", "One colour for each chain. They should overlap, with no drift.", effect_plots.traces),
     ]
     return [picture(title, caption, partial(plot, model)) for title, caption, plot in planned]

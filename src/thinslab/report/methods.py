@@ -37,14 +37,15 @@ def paragraph(fit: Fit, target: str, loo: LeaveOneOut, sensitivity: pd.DataFrame
 
 def _model(fit: Fit, target: str) -> str:
     design, response = fit.posterior.design, fit.posterior.response
-    transform, kind = response.transform, "probit" if getattr(response, "binary", False) else "linear"
+    transform, kind = response.transform, "probit" if response.binary else "linear"
     modelled = {
         "identity": target,
         "log": f"the natural logarithm of {target}",
         "logit": f"the logit of {target} (bounds {transform.low:g} and {transform.high:g})",
     }[transform.kind]
     return (
-        f"We modelled {modelled} by Bayesian {kind} regression{' without an intercept' * (not design.intercept)} "
+        f"We modelled {modelled} by Bayesian {kind} regression"
+        f"{' without an intercept' * (not design.intercept)} "
         f"on {counted(len(design.selectable), 'candidate predictor')} and "
         f"{counted(len(design.scores), 'observation')}, using thinslab {__version__}."
     )
@@ -78,20 +79,34 @@ def _prior(fit: Fit) -> str:
 
 
 def _noise(fit: Fit) -> str:
-    settings, draws = fit.settings, fit.posterior.noise_sd
-    if not np.ptp(draws):
-        return f"Residuals were normal, with the SD fixed at {number(draws.flat[0])}."
-    prior = "the default prior" if settings.noise_sd is None else f"the prior {settings.noise_sd!r}"
-    floor = f", at least {number(settings.noise_floor)}" if settings.noise_floor else ""
-    return f"Residuals were normal; their SD had {prior}{floor} (posterior median {number(float(np.median(draws)))})."
+    settings, response, draws = fit.settings, fit.posterior.response, fit.posterior.noise_sd
+    if response.binary:
+        return ""
+    if np.ptp(draws):
+        prior = "the default prior" if settings.noise_sd is None else f"the prior {settings.noise_sd!r}"
+        floor = f", with a floor of {number(settings.noise_floor)}" if settings.noise_floor else ""
+        scale = f"had {prior}{floor} (posterior median {number(float(np.median(draws)))})"
+    else:
+        scale = f"was fixed at {number(draws.flat[0])}"
+    law = (
+        "normal; their SD"
+        if response.df is None
+        else f"Student-t with {response.df:g} degrees of freedom; their scale"
+    )
+    sentences = [f"Residuals were {law} {scale}."]
+    if response.sd is not None:
+        sentences.append("Known measurement errors were added in quadrature.")
+    if response.censored is not None and (count := np.count_nonzero(response.censored)):
+        sentences.append(f"The likelihood allowed for {counted(int(count), 'censored observation')}.")
+    return " ".join(sentences)
 
 
 def _sampling(fit: Fit) -> str:
     run, seed = fit.posterior.run, fit.settings.random_state
     return (
         f"The posterior was sampled by collapsed Markov chain Monte Carlo ({counted(run.chains, 'chain')} of "
-        f"{run.diagnostics.sweeps:,} sweeps after warm-up{f', seed {seed}' * isinstance(seed, int)}; largest R-hat "
-        f"{run.diagnostics.max_rhat:.3f}, smallest effective sample size {run.diagnostics.min_ess:,.0f})"
+        f"{run.diagnostics.sweeps:,} sweeps after warm-up{f', seed {seed}' * isinstance(seed, int)}; "
+        f"largest R-hat {run.diagnostics.max_rhat:.3f}, smallest effective sample size {run.diagnostics.min_ess:,.0f})"
         f"{'' if run.diagnostics.converged else ', which did not meet the convergence criteria'}."
     )
 

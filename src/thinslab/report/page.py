@@ -10,10 +10,10 @@ from thinslab import __version__
 from thinslab.errors import InputError
 from thinslab.files import StrPath, replacing
 from thinslab.fitting import Fit
-from thinslab.posterior import statements, verdict
-from thinslab.posterior.readings import held_out
+from thinslab.posterior import statements
 from thinslab.posterior.sensitivity import alternatives, prior_name
 from thinslab.posterior.summary import central_interval, ranking
+from thinslab.posterior.table_notes import table_notes
 from thinslab.report import answer, methods
 from thinslab.report.phrases import effect_scale, number
 from thinslab.tables.names import counted
@@ -53,7 +53,7 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
         scale=effect_scale(fit.posterior.response, content["target"]),
         sensitivity=sensitivity,
         priors={name: prior_name(prior) for name, prior in priors.items()},
-        notes=_table_notes(fit, model.notes_),
+        notes=table_notes(model.notes_, fit.posterior, fit.outliers, fit.fragile),
         methods=methods.paragraph(fit, content["target"], loo, sensitivity),
     )
     with replacing(path) as scratch:
@@ -105,13 +105,3 @@ def _strongest(fit: Fit) -> pd.DataFrame:
     columns = {"inclusion": posterior.inclusion[shown], "mean": posterior.mean_coef[shown]}
     columns |= {"lower": lower, "upper": upper, "always": np.isin(shown, posterior.design.always)}
     return pd.DataFrame(columns, [posterior.design.names[at] for at in shown])
-
-
-def _table_notes(fit: Fit, notes: list[str]) -> list[str]:
-    """The notes, less the verdicts that the top of the page already gives."""
-    posterior = fit.posterior
-    said = verdict.row_notes(posterior, fit.outliers, fit.fragile)
-    said += verdict.nothing_found_note(posterior, held_out(posterior, verdict.affordable_draws(posterior)))
-    if not posterior.run.diagnostics.converged:
-        said.append(verdict.convergence_note(posterior.run.diagnostics))
-    return [note for note in notes if note not in said]

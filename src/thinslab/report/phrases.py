@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def effect_scale(response: Response, target: str) -> str:
     """What an effect changes."""
-    if getattr(response, "binary", False):
+    if response.binary:
         return "probit score"
     kind = response.transform.kind
     return target if kind == "identity" else f"{kind}({target})"

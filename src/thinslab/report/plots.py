@@ -2,5 +2,19 @@
 
 from thinslab.report.check_plots import calibration, predicted
 from thinslab.report.effect_plots import effects, inclusion, marginals, traces
+from thinslab.report.plan_plots import power_curve
+from thinslab.report.prior_plots import prior_density, prior_implies, prior_tails, prior_tradeoff
 
-__all__ = ["calibration", "effects", "inclusion", "marginals", "predicted", "traces"]
+__all__ = [
+    "calibration",
+    "effects",
+    "inclusion",
+    "marginals",
+    "power_curve",
+    "predicted",
+    "prior_density",
+    "prior_implies",
+    "prior_tails",
+    "prior_tradeoff",
+    "traces",
+]

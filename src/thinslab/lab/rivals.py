@@ -1,0 +1,126 @@
+"""The usual methods, tuned by inner cross-validation on the very numbers that the priors get.
+
+A rival's predictive distribution is normal, with its inner cross-validated error as the SD.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, log_expit, ndtri
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge, lasso_path
+
+from thinslab.lab.folds import Split
+from thinslab.posterior.posterior import Posterior
+from thinslab.posterior.readings import Predicted
+from thinslab.posterior.response import Response
+
+# (training rows, their target, new rows) → the new rows' predictions under each penalty, strongest first.
+Path = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+_UNSHRUNK = 30.0  # stretching a column this much all but frees it from liblinear's penalty
+_SUREST = 1e-12
+
+
+def rival_predictions(
+    posterior: Posterior, standard: np.ndarray, readings: Response, inner: list[Split]
+) -> dict[str, Predicted]:
+    """Predictions at the rows `standard`, from the rows that the posterior was fitted to."""
+    readings = replace(readings, df=None, sd=None)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the weakest penalties, which seldom win
+        return (_classifiers if readings.binary else _regressions)(posterior, standard, readings, inner)
+
+
+def _regressions(
+    posterior: Posterior, standard: np.ndarray, readings: Response, inner: list[Split]
+) -> dict[str, Predicted]:
+    design, target = posterior.design, posterior.response.standard
+    terms, X = _terms_and_predictors(posterior, design.standard(design.scores))
+    new_terms, new = _terms_and_predictors(posterior, standard)
+    largest = np.abs(design.rotation.residualise(target) @ X).max() / len(X) + _SUREST
+    paths = {
+        "lasso (CV)": _lasso(largest * np.geomspace(1, 1e-3, 60)),
+        "ridge (CV)": _ridge(np.sum(design.rotation.rows**2) / len(X) * np.geomspace(1e4, 1e-6, 60)),
+        "mean": lambda X, y, new: np.zeros((len(new), 1)),
+    }
+
+    def predict(path: Path, rows: np.ndarray | slice, at_terms: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """The intercept and the `always` terms are taken out by least squares, so they go unpenalised."""
+        inverse = np.linalg.pinv(terms[rows], rcond=1e-10)
+        loadings, level = inverse @ X[rows], inverse @ target[rows]
+        rest = path(
+            X[rows] - terms[rows] @ loadings, target[rows] - terms[rows] @ level, at - at_terms @ loadings
+        )
+        return rest + (at_terms @ level)[:, None]
+
+    predictions = {}
+    for name, path in paths.items():
+        errors = [predict(path, train, terms[test], X[test]) - target[test, None] for train, test in inner]
+        rmse = np.sqrt(np.mean(np.vstack(errors) ** 2, axis=0))
+        mean = predict(path, slice(None), new_terms, new)[:, rmse.argmin()]
+        predictions[name] = Predicted(readings, mean[None], 0.0, np.full((1, 1), max(rmse.min(), _SUREST)))
+    return predictions
+
+
+def _classifiers(
+    posterior: Posterior, standard: np.ndarray, readings: Response, inner: list[Split]
+) -> dict[str, Predicted]:
+    design, y = posterior.design, posterior.response.values
+    X, new = (
+        np.hstack([_UNSHRUNK * terms, predictors])
+        for terms, predictors in (
+            _terms_and_predictors(posterior, s) for s in (design.standard(design.scores), standard)
+        )
+    )
+    paths = {
+        "L1 logistic (CV)": _logistic(1, np.geomspace(1, 1e4, 13) / len(X)),
+        "L2 logistic (CV)": _logistic(0, np.geomspace(0.1, 1e6, 15) / np.sum(design.rotation.rows**2)),
+    }
+    chances = {}
+    for name, path in paths.items():
+        fits = [
+            log_expit((2 * y[test, None] - 1) * path(X[train], y[train], X[test])).sum(axis=0)
+            for train, test in inner
+            if np.ptp(y[train])
+        ]
+        chances[name] = expit(path(X, y, new)[:, np.argmax(np.sum(fits, axis=0))])
+    chances["class shares"] = np.full(len(new), y.mean())
+    return {
+        name: Predicted(readings, ndtri(chance.clip(_SUREST, 1 - _SUREST))[None], 0.0, np.ones((1, 1)))
+        for name, chance in chances.items()
+    }
+
+
+def _terms_and_predictors(posterior: Posterior, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return posterior.design.unshrunk_columns(standard), posterior.design.selectable_columns(standard)
+
+
+def _lasso(penalties: np.ndarray) -> Path:
+    return lambda X, y, new: new @ lasso_path(X, y, alphas=penalties)[1]
+
+
+def _ridge(penalties: np.ndarray) -> Path:
+    def path(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
+        copies = np.tile(y[:, None], len(penalties))
+        return Ridge(penalties, fit_intercept=False, solver="svd").fit(X, copies).predict(new)
+
+    return path
+
+
+def _logistic(l1_ratio: int, freedoms: np.ndarray) -> Path:
+    def path(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
+        if not l1_ratio and X.shape[1] > len(X):  # the solution lies in the span of the rows
+            basis = np.linalg.qr(X.T)[0]
+            X, new = X @ basis, new @ basis
+        models = (
+            LogisticRegression(
+                C=C, l1_ratio=l1_ratio, solver="liblinear", fit_intercept=False, random_state=0
+            )
+            for C in freedoms
+        )
+        return np.column_stack([model.fit(X, y).decision_function(new) for model in models])
+
+    return path
