@@ -72,7 +72,7 @@ def leave_one_out(posterior: Posterior, refit: Callable[[np.ndarray], Posterior]
     limit = min(_PARETO_LIMIT, 1 - 1 / math.log10(max(len(log_weights), _FEWEST_DRAWS)))
     flagged = np.flatnonzero(((pareto_k > limit) | (_effective_share(log_weights) < _LEAST_SHARE)) & ~alone)
     with progress_bar("Refitting") as report:
-        for done, row in enumerate(flagged):
+        for done, row in enumerate(flagged.tolist()):
             report(done, len(flagged))
             try:
                 scored = score_rows(predicted_without(posterior, refit, row)).assign(refitted=True)

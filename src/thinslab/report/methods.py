@@ -103,10 +103,11 @@ def _noise(fit: Fit) -> str:
 
 def _sampling(fit: Fit) -> str:
     run, seed = fit.posterior.run, fit.settings.random_state
+    seeded = f", seed {seed}" if isinstance(seed, int) else ""
     return (
         f"The posterior was sampled by collapsed Markov chain Monte Carlo ({counted(run.chains, 'chain')} of "
-        f"{run.diagnostics.sweeps:,} sweeps after warm-up{f', seed {seed}' * isinstance(seed, int)}; "
-        f"largest R-hat {run.diagnostics.max_rhat:.3f}, smallest effective sample size {run.diagnostics.min_ess:,.0f})"
+        f"{run.diagnostics.sweeps:,} sweeps after warm-up{seeded}; largest R-hat "
+        f"{run.diagnostics.max_rhat:.3f}, smallest effective sample size {run.diagnostics.min_ess:,.0f})"
         f"{'' if run.diagnostics.converged else ', which did not meet the convergence criteria'}."
     )
 

@@ -89,10 +89,11 @@ def _check_proposals(proposals: Any) -> None:
 def _affordable_priors(fit: Fit) -> dict[str, Any]:
     """The alternatives that keep a report quick. Arithmetic is counted, not seconds, so a report repeats."""
     rank, size = fit.posterior.design.rotation.rows.shape
+    equal_noise = not fit.posterior.response.observed.unequal
     return {
         name: prior
         for name, prior in alternatives(fit.settings.prior, fit.context).items()
-        if 4000 * rank * size * (1 if prior.has_indicator else rank / 2 + 15) <= _REFIT_BUDGET
+        if 4000 * rank * size * (1 if prior.has_indicator and equal_noise else rank / 2 + 15) <= _REFIT_BUDGET
     }
 
 
