@@ -1,5 +1,6 @@
 """Which rows of a pool may still be proposed."""
 
+import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,14 +31,14 @@ class Candidates:
         """The three masks each close their rows, and any other row with the same molecules and conditions."""
         closed = measured | pending | excluded
         repeats = np.zeros(len(closed), dtype=bool)
-        if rows.keys is not None:
+        if (identities := _identities(rows)) is not None:
             closed_first = np.argsort(~closed, kind="stable")
-            repeats[closed_first] = pd.Index(rows.keys)[closed_first].duplicated()
+            repeats[closed_first] = identities[closed_first].duplicated()
         notes = [
             f"Passed over {counted(int(chosen.sum()), 'candidate')} {reason}: {listed(rows.labels[chosen])}."
             for chosen, reason in (
                 (measured, "already measured"),
-                (repeats & ~closed, "with the molecule and conditions of another row"),
+                (repeats & ~closed, "repeating another row"),
             )
             if chosen.any()
         ]
@@ -54,9 +55,27 @@ class Candidates:
         )
 
 
+def _identities(rows: Encoded) -> pd.Index | None:
+    """Equal for rows that are one experiment: by molecules and conditions, or by id and predictors."""
+    if rows.keys is not None:
+        return pd.Index(rows.keys)
+    if rows.labels.name is None or rows.labels.is_unique:
+        return None
+    return pd.MultiIndex.from_arrays([_as_typed(rows.labels), fingerprints(rows.matrix)])
+
+
+def fingerprints(matrix: np.ndarray) -> list[str]:
+    """Equal for equal rows."""
+    return [hashlib.sha256((row + 0.0).tobytes()).hexdigest() for row in matrix]
+
+
 def own_labels(table: Any) -> pd.Index:
     """A pandas frame's index; otherwise positions."""
     return table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
+
+
+def rows_at(table: Any, positions: np.ndarray) -> Any:
+    return table.iloc[positions] if isinstance(table, pd.DataFrame) else table[positions]
 
 
 def among(rows: Encoded, labels: pd.Index, keys: Sequence[str] | None) -> np.ndarray:

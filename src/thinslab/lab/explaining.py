@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin
 
-from thinslab.lab.candidates import Candidates, own_labels
+from thinslab.lab.candidates import Candidates, own_labels, rows_at
 from thinslab.lab.goal import Goal
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.prediction import Forecast
@@ -22,7 +22,7 @@ def with_recipes(
 ) -> pd.DataFrame:
     """The results under the pool's labels, followed by the cells that say what to make."""
     table = candidates.table
-    cells = columns_of(table.iloc[chosen] if isinstance(table, pd.DataFrame) else table[chosen])
+    cells = columns_of(rows_at(table, chosen))
     positions = positions_in(cells, encoder.columns, encoder.named)
     worded = [part.name for part in (*encoder.molecules, *encoder.categories) if len(part.names) > 1]
     numeric = [name for name in encoder.input_columns if name not in encoder.spans]

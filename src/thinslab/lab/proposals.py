@@ -1,5 +1,6 @@
 """From a posterior and a pool to the next batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 from thinslab.engine.threads import single_threaded_blas
 from thinslab.errors import InputError
 from thinslab.lab.batch import choose, screen
-from thinslab.lab.candidates import Candidates, among, listed_rows
+from thinslab.lab.candidates import Candidates, among, fingerprints, listed_rows, share_ids
 from thinslab.lab.explaining import nearest_measured, reasons, with_recipes
 from thinslab.lab.goal import Goal
 from thinslab.lab.outlook import Outlook
@@ -19,7 +20,9 @@ from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.prediction import Forecast
 from thinslab.priors.distributions import check_number
 from thinslab.tables.encoding import Encoded
+from thinslab.tables.names import listed
 
+COLUMNS = ["mean", "sd", "lower", "upper", "outside_data", "chance_to_beat", "nearest", "nearest_value", "why"]
 _LEVEL = 0.9
 
 
@@ -88,14 +91,33 @@ def propose(
     with single_threaded_blas():
         results = _described(posterior, outlook, candidates.rows, chosen)
     batch = with_recipes(results, candidates, chosen, posterior.design.encoder)
-    notes = [*candidates.rows.notes, *candidates.notes, *candidates.shortage_notes(request.size)]
-    batch.attrs = {
-        "stopping_chance": stopping_chance,
-        "best": outlook.best,
-        "margin": request.margin,
-        "notes": notes,
-    }
+    best = None if posterior.response.binary else outlook.best
+    return with_verdict(batch, candidates, request, stopping_chance, best, _repeat_notes(outlook, candidates, chosen))
+
+
+def with_verdict(
+    batch: pd.DataFrame,
+    candidates: Candidates,
+    request: Request,
+    stopping_chance: float | None,
+    best: float | None,
+    notes: Sequence[str] = (),
+) -> pd.DataFrame:
+    notes = [*candidates.rows.notes, *candidates.notes, *candidates.shortage_notes(request.size), *notes]
+    batch.attrs = {"stopping_chance": stopping_chance, "best": best, "margin": request.margin, "notes": notes}
     return batch
+
+
+def _repeat_notes(outlook: Outlook, candidates: Candidates, chosen: np.ndarray) -> list[str]:
+    """Equal predictors may be isomers or replicates, so only an id can say that a row was measured."""
+    design, rows = outlook.posterior.design, candidates.rows
+    if rows.keys is not None or share_ids(rows.labels, design.labels):
+        return []
+    same = np.isin(fingerprints(design.scaling.scores(rows.matrix[chosen])[0]), fingerprints(design.scores))
+    return [
+        f"Proposed {listed(rows.labels[chosen][same])}, with the very predictors of a measured row. To pass over "
+        "measured rows, give both tables a named index of ids, or take those rows out of the pool."
+    ] * bool(same.any())
 
 
 def _described(posterior: Posterior, outlook: Outlook, rows: Encoded, chosen: np.ndarray) -> pd.DataFrame:
