@@ -39,17 +39,23 @@ class Backtest:
     def summary(self) -> pd.DataFrame:
         """By method: the final `share` and `gap`, averaged over the starts, with their standard errors."""
         final = self.history.groupby(["method", "start"], sort=False).tail(1).groupby("method", sort=False)
-        return final.agg(share=("share", "mean"), share_se=("share", "sem"), gap=("gap", "mean"), gap_se=("gap", "sem"))
+        return final.agg(
+            share=("share", "mean"), share_se=("share", "sem"), gap=("gap", "mean"), gap_se=("gap", "sem")
+        )
 
     def calibration(self) -> pd.DataFrame:
         """In five bins of the stopping figure: its mean, and how often a better row did remain."""
         stated = self.history.dropna(subset="stopping_chance")
         bins = pd.cut(stated["stopping_chance"], np.linspace(0, 1, 6), include_lowest=True, labels=False)
         names = bins.map(lambda at: f"{20 * at}-{20 * at + 20}%").rename("bin")
-        return stated.groupby(names).agg(rounds=("better", "size"), stated=("stopping_chance", "mean"), observed=("better", "mean"))
+        return stated.groupby(names).agg(
+            rounds=("better", "size"), stated=("stopping_chance", "mean"), observed=("better", "mean")
+        )
 
     def __repr__(self) -> str:
-        return f"Share of the best {self.top} found, and gap to the very best in SDs\n{self.summary().round(2)}"
+        return (
+            f"Share of the best {self.top} found, and gap to the very best in SDs\n{self.summary().round(2)}"
+        )
 
 
 def backtest(
@@ -75,7 +81,12 @@ def backtest(
     by default 20, or a tenth of a table with fewer than 200 rows.
     """
     request = Request.of(batch, goal, strategy, margin)
-    for name, count in (("initial", initial), ("rounds", rounds), ("starts", starts), ("top", 1 if top is None else top)):
+    for name, count in (
+        ("initial", initial),
+        ("rounds", rounds),
+        ("starts", starts),
+        ("top", 1 if top is None else top),
+    ):
         check_count(name, count)
     if not methods or set(methods) - set(METHODS):
         raise InputError(f"methods must be a list of some of {listed(METHODS)}, not {methods!r}.")
@@ -86,7 +97,9 @@ def backtest(
         raise InputError(f"top is {top:,}, but the table has only {counted(len(replay.values), 'row')}.")
     drawn = int(generator(random_state).integers(2**32))
     seed = random_state if isinstance(random_state, int) else drawn
-    jobs = [delayed(_history)(replay, method, seed, start, top) for start in range(starts) for method in methods]
+    jobs = [
+        delayed(_history)(replay, method, seed, start, top) for start in range(starts) for method in methods
+    ]
     histories = []
     with progress_bar("Replaying campaigns") as report:
         for history in Parallel(n_jobs=thread_count(n_jobs), return_as="generator")(jobs):
@@ -95,15 +108,21 @@ def backtest(
     return Backtest(pd.concat(histories, ignore_index=True), top, notes)
 
 
-def _prepared(X: Any, y: Any, model: Any, request: Request, initial: int, rounds: int) -> tuple[Replay, list[str]]:
+def _prepared(
+    X: Any, y: Any, model: Any, request: Request, initial: int, rounds: int
+) -> tuple[Replay, list[str]]:
     table = X.to_pandas() if hasattr(X, "to_pandas") else X if isinstance(X, pd.DataFrame) else np.asarray(X)
     encoder, encoded = fit_encoder(table, model.features)
     values = _results(y, encoded.labels)
     transform = TargetTransform.of(model.get_params().get("transform"), pd.Series(values, encoded.labels))
     notes = encoded.notes + target_notes(values, encoded, encoder, transform)
-    repeats = np.zeros(len(values), dtype=bool) if encoded.keys is None else pd.Index(encoded.keys).duplicated()
+    repeats = (
+        np.zeros(len(values), dtype=bool) if encoded.keys is None else pd.Index(encoded.keys).duplicated()
+    )
     if repeats.any():
-        notes.append(f"Left out rows with the molecule and conditions of an earlier one: {listed(encoded.labels[repeats])}.")
+        notes.append(
+            f"Left out rows with the molecule and conditions of an earlier one: {listed(encoded.labels[repeats])}."
+        )
     kept = np.flatnonzero(~repeats)
     if not _FEWEST_INITIAL <= initial < len(kept):
         raise InputError(
@@ -112,8 +131,12 @@ def _prepared(X: Any, y: Any, model: Any, request: Request, initial: int, rounds
         )
     if (possible := math.ceil((len(kept) - initial) / request.size)) <= rounds:
         rounds = max(1, possible // 2)
-        notes.append(f"The campaign would use up the table, so it stops half way, after {counted(rounds, 'round')}.")
-    return Replay(rows_at(table, kept), values[kept], encoded.matrix[kept], encoder, model, request, initial, rounds), notes
+        notes.append(
+            f"The campaign would use up the table, so it stops half way, after {counted(rounds, 'round')}."
+        )
+    return Replay(
+        rows_at(table, kept), values[kept], encoded.matrix[kept], encoder, model, request, initial, rounds
+    ), notes
 
 
 def _results(y: Any, labels: pd.Index) -> np.ndarray:
@@ -121,7 +144,9 @@ def _results(y: Any, labels: pd.Index) -> np.ndarray:
     if len(values) != len(labels):
         raise InputError(f"X has {len(labels):,} rows but y has {len(values):,} values. They must match.")
     if (lacking := ~np.isfinite(values)).any():
-        raise InputError(f"A backtest needs every result, but row {listed(labels[lacking])} has none. Leave it out.")
+        raise InputError(
+            f"A backtest needs every result, but row {listed(labels[lacking])} has none. Leave it out."
+        )
     if not np.ptp(values):
         raise InputError(f"The target is {values[0]:g} in every row, so there is no best to find.")
     return values
@@ -129,7 +154,10 @@ def _results(y: Any, labels: pd.Index) -> np.ndarray:
 
 def _history(replay: Replay, method: str, seed: int, start: int, top: int) -> pd.DataFrame:
     picks, chances = replay.run(method, [seed, start])
-    merit, sizes = replay.request.goal.merit(replay.values), replay.initial + replay.request.size * np.arange(replay.rounds + 1)
+    merit, sizes = (
+        replay.request.goal.merit(replay.values),
+        replay.initial + replay.request.size * np.arange(replay.rounds + 1),
+    )
     rounds = progress_of(picks, merit, top).iloc[np.minimum(sizes, len(picks)) - 1]
     better = merit.max() - np.maximum.accumulate(merit[picks])[rounds.index] > replay.request.margin
     rounds = rounds.assign(method=method, start=start, stopping_chance=[*chances, math.nan], better=better)

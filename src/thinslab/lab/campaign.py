@@ -43,7 +43,9 @@ def propose(
     return propose_from_sheet(split_sheet(_frame("table", table), target), further, model, request)
 
 
-def propose_from_sheet(sheet: Sheet, further: pd.DataFrame | None, model: Any, request: Request) -> pd.DataFrame:
+def propose_from_sheet(
+    sheet: Sheet, further: pd.DataFrame | None, model: Any, request: Request
+) -> pd.DataFrame:
     pool = _Pool.of(sheet) if further is None else _Pool.of(sheet).joined(sheet, further)
     if not (pool.states == _OPEN).any():
         raise InputError(
@@ -51,7 +53,9 @@ def propose_from_sheet(sheet: Sheet, further: pd.DataFrame | None, model: Any, r
             "that you could run and leave that cell empty, or give a second table with --candidates."
         )
     if reason := why_not_fit(sheet.X, sheet.y):
-        known = pd.concat([sheet.X, pool.table]).rename_axis(sheet.X.index.name) if len(sheet.X) else pool.table
+        known = (
+            pd.concat([sheet.X, pool.table]).rename_axis(sheet.X.index.name) if len(sheet.X) else pool.table
+        )
         encoder, encoded = fit_encoder(known, model.features)
         candidates = pool.candidates(encoder, sheet)
         batch = starting_batch(encoder, candidates, encoded.matrix[: len(sheet.X)], request)
@@ -59,7 +63,10 @@ def propose_from_sheet(sheet: Sheet, further: pd.DataFrame | None, model: Any, r
     else:
         model.fit(sheet.X, sheet.y, pool=pool.open_rows)
         candidates = pool.candidates(model.encoder_, sheet)
-        batch, notes = proposals.propose(model.posterior_, candidates, request, model.extrapolate), model.notes_
+        batch, notes = (
+            proposals.propose(model.posterior_, candidates, request, model.extrapolate),
+            model.notes_,
+        )
     batch.attrs["notes"] = list(dict.fromkeys([*pool.notes, *notes, *batch.attrs["notes"]]))
     return batch
 
@@ -110,7 +117,9 @@ class _Pool:
 
     def _listed_twice(self, rows: Encoded) -> np.ndarray:
         """Open rows with the id of one set aside; and those of the second table that the sheet has too."""
-        second = np.arange(len(self.states)) >= len(self.states) - (0 if self.further is None else len(self.further))
+        second = np.arange(len(self.states)) >= len(self.states) - (
+            0 if self.further is None else len(self.further)
+        )
         if rows.labels.is_unique and not second.any():
             return second
         aside = among(rows, rows.labels[self.states != _OPEN], None)
@@ -137,7 +146,9 @@ def _aligned(further: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
     """The second table under the sheet's column names; one that it lacks is blank."""
     positions = np.array(locate([str(name) for name in columns], [str(name) for name in further.columns]))
     if len(further) and not (positions >= 0).any():
-        raise InputError(f"The candidates have none of the columns {listed(columns)}; they have {listed(further)}.")
+        raise InputError(
+            f"The candidates have none of the columns {listed(columns)}; they have {listed(further)}."
+        )
     found = further.iloc[:, positions[positions >= 0]].set_axis(columns[positions >= 0], axis=1)
     return found.reindex(columns=columns)
 
@@ -145,5 +156,7 @@ def _aligned(further: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
 def _frame(argument: str, table: Any) -> pd.DataFrame:
     frame = table.to_pandas() if hasattr(table, "to_pandas") else table
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"{argument} must be a frame, not {type(table).__name__}. Open a file with read_table.")
+        raise InputError(
+            f"{argument} must be a frame, not {type(table).__name__}. Open a file with read_table."
+        )
     return frame

@@ -59,7 +59,7 @@ class Outlook:
         return self.goal.merit(signal if self.goal.direction else response.in_user_units(signal))
 
     def noise(self, slot: int) -> np.ndarray:
-        """(draws, 1) errors for one place in the batch. Rivals for it share them, so that luck favours none."""
+        """(draws, 1) errors for one place in the batch. Its rivals share them, so luck favours none."""
         draws, df = len(self.posterior), self.posterior.response.df
         levels = (np.random.default_rng(slot).permutation(draws) + 0.5) / draws
         return self._noise_scale * (ndtri(levels) if df is None else stdtrit(df, levels))[:, None]

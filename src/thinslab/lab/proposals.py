@@ -22,7 +22,17 @@ from thinslab.priors.distributions import check_number
 from thinslab.tables.encoding import Encoded
 from thinslab.tables.names import listed
 
-COLUMNS = ["mean", "sd", "lower", "upper", "outside_data", "chance_to_beat", "nearest", "nearest_value", "why"]
+COLUMNS = [
+    "mean",
+    "sd",
+    "lower",
+    "upper",
+    "outside_data",
+    "chance_to_beat",
+    "nearest",
+    "nearest_value",
+    "why",
+]
 _LEVEL = 0.9
 
 
@@ -92,7 +102,9 @@ def propose(
         results = _described(posterior, outlook, candidates.rows, chosen)
     batch = with_recipes(results, candidates, chosen, posterior.design.encoder)
     best = None if posterior.response.binary else outlook.best
-    return with_verdict(batch, candidates, request, stopping_chance, best, _repeat_notes(outlook, candidates, chosen))
+    return with_verdict(
+        batch, candidates, request, stopping_chance, best, _repeat_notes(outlook, candidates, chosen)
+    )
 
 
 def with_verdict(

@@ -54,7 +54,9 @@ def _by_model(replay: Replay, measured: np.ndarray, rest: np.ndarray, seed: int)
     model, pool = clone(replay.model).set_params(random_state=seed, n_jobs=1), rows_at(replay.table, rest)
     model.fit(rows_at(replay.table, measured), replay.values[measured], pool=pool)
     candidates = Candidates(pool, model.encoder_.transform(pool), np.arange(len(rest)), np.arange(0), [])
-    return next_batch(Outlook.of(model.posterior_, replay.request.goal, model.extrapolate), candidates, replay.request)
+    return next_batch(
+        Outlook.of(model.posterior_, replay.request.goal, model.extrapolate), candidates, replay.request
+    )
 
 
 def _by_lasso(replay: Replay, measured: np.ndarray, rest: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
@@ -82,4 +84,6 @@ def progress_of(picks: np.ndarray, merit: np.ndarray, top: int) -> pd.DataFrame:
     """After each pick: the share of the `top` rows found, and the gap to the very best, in SDs of the merit."""
     found = np.cumsum(merit[picks] >= np.sort(merit)[-top])
     gap = (merit.max() - np.maximum.accumulate(merit[picks])) / merit.std()
-    return pd.DataFrame({"measured": np.arange(1, len(picks) + 1), "share": np.minimum(found / top, 1), "gap": gap})
+    return pd.DataFrame(
+        {"measured": np.arange(1, len(picks) + 1), "share": np.minimum(found / top, 1), "gap": gap}
+    )

@@ -7,8 +7,8 @@ from thinslab.lab.candidates import Candidates
 from thinslab.lab.explaining import with_recipes
 from thinslab.lab.proposals import COLUMNS, Request, with_verdict
 from thinslab.tables.columns import columns_of
-from thinslab.tables.numeric import column_means
 from thinslab.tables.encoding import Encoder
+from thinslab.tables.numeric import column_means
 from thinslab.tables.scaling import Scaling
 
 _FEWEST_MEASURED = 5
@@ -26,10 +26,14 @@ def why_not_fit(X: pd.DataFrame, y: pd.Series) -> str | None:
     return None if texts_differ or column_means(cells.numbers)[1].any() else "The measured rows are all alike"
 
 
-def starting_batch(encoder: Encoder, candidates: Candidates, measured: np.ndarray, request: Request) -> pd.DataFrame:
+def starting_batch(
+    encoder: Encoder, candidates: Candidates, measured: np.ndarray, request: Request
+) -> pd.DataFrame:
     """The columns of an ordinary batch, with no predictions in them. `measured` holds rows of predictors."""
     chosen = _spread_out(encoder, candidates, measured, min(request.size, len(candidates.remaining)))
-    blank = pd.DataFrame(np.nan, index=range(len(chosen)), columns=COLUMNS).assign(why="spreads the first rows")
+    blank = pd.DataFrame(np.nan, index=range(len(chosen)), columns=COLUMNS).assign(
+        why="spreads the first rows"
+    )
     return with_verdict(with_recipes(blank, candidates, chosen, encoder), candidates, request, None, None)
 
 
