@@ -31,6 +31,7 @@ _HOMES = {
     "prior_predictive": "priors.predictive",
     "resolution": "lab.planning",
     "plan_sample_size": "lab.planning",
+    "plan_more_samples": "lab.planning",
 }
 _MODULES = {"plots": "report.plots", "baselines": "lab.baselines"}
 __all__ = [*_HOMES, *_MODULES]

@@ -25,6 +25,11 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
+def check_share(name: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise InputError(f"{name} must lie between 0 and 1, such as 0.9, not {value!r}.")
+
+
 class Distribution(ABC):
     def __post_init__(self) -> None:
         for field in fields(self):  # type: ignore[arg-type]

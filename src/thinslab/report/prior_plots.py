@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 
 from thinslab.errors import InputError
@@ -18,6 +17,7 @@ from thinslab.priors.base import Prior
 from thinslab.priors.belief import Belief
 from thinslab.priors.distributions import check_count, check_number
 from thinslab.priors.simulation import Marginal
+from thinslab.report.canvas import FAINT, STRONG, axes_or_new, plain
 
 _POINTS = 150
 _RAREST = 1e-8
@@ -42,7 +42,7 @@ def prior_density(
     marginals, reach = _marginals(priors, n_predictors, target_sd, limit)
     sizes = np.geomspace(reach / 1000, reach, _POINTS)
     densities = {label: marginal.density(sizes) for label, marginal in marginals.items()}
-    ax = ax or pyplot.subplots(layout="constrained")[1]
+    ax = axes_or_new(ax)
     for density in densities.values():
         ax.plot(np.append(-sizes[::-1], sizes), np.append(density[::-1], density))
     top = 2 * max(density.max() for density in densities.values())
@@ -61,7 +61,7 @@ def prior_tails(
     """The prior chance that an effect exceeds each size up to `limit`."""
     marginals, reach = _marginals(priors, n_predictors, target_sd, limit)
     sizes = np.geomspace(reach / 3000, reach, _POINTS)
-    ax = ax or pyplot.subplots(layout="constrained")[1]
+    ax = axes_or_new(ax)
     for marginal in marginals.values():
         ax.plot(sizes, marginal.tail(sizes))
     ax.set(xscale="log", yscale="log", ylim=(_RAREST, 1.5))
@@ -89,7 +89,7 @@ def prior_tradeoff(
     marginals, reach = _marginals(priors, n_predictors, target_sd, limit)
     sizes = np.geomspace(reach / 300, reach, _POINTS)
     gain = 0.5 * np.log1p((sizes / residual_sd) ** 2)
-    ax = ax or pyplot.subplots(layout="constrained")[1]
+    ax = axes_or_new(ax)
     for marginal in marginals.values():
         ax.plot(sizes, -np.log(np.maximum(marginal.tail(sizes), 1e-300)))
     ax.plot(sizes, n_samples * gain, "k--", sizes, gain, "k:")
@@ -99,7 +99,7 @@ def prior_tradeoff(
     return _with_legend(ax, [*marginals, f"gain from {n_samples:,} rows", "gain from one row"])
 
 
-def prior_implies(draws: pd.DataFrame, column: str = "n_strong", *, ax: Axes | None = None) -> Axes:
+def prior_implies(draws: pd.DataFrame, ax: Axes | None = None, *, column: str = "n_strong") -> Axes:
     """A histogram of one column of `prior_predictive`'s result, less the top 2%, which can be vast."""
     if column not in _IMPLIED:
         raise InputError(f"column must be one of {', '.join(_IMPLIED)}, not {column!r}.")
@@ -110,9 +110,9 @@ def prior_implies(draws: pd.DataFrame, column: str = "n_strong", *, ax: Axes | N
     if column == "n_strong":
         step = max(math.ceil(top / 40), 1)
         bins = np.arange(-0.5, top + step + 0.5, step)
-    ax = ax or pyplot.subplots(layout="constrained")[1]
-    ax.hist(values, bins.tolist(), weights=np.full(len(values), 1 / len(values)), color="0.7")
-    ax.axvline(values.median(), color="C0")
+    ax = axes_or_new(ax)
+    ax.hist(values, bins.tolist(), weights=np.full(len(values), 1 / len(values)), color=FAINT)
+    ax.axvline(values.median(), color=STRONG)
     ax.set(xlabel=_IMPLIED[column], ylabel="prior probability")
     return _with_legend(ax, [f"median {values.median():.3g}"])
 
@@ -144,8 +144,8 @@ def _labelled(priors: Any) -> dict[str, Any]:
 
 
 def _with_legend(ax: Axes, labels: list[str]) -> Axes:
-    """Label the newest lines. A user's label is never read as mathematics."""
-    legend = ax.legend(ax.get_lines()[-len(labels) :], labels, fontsize="small", frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    """Label the newest lines."""
+    ax.legend(
+        ax.get_lines()[-len(labels) :], [plain(label) for label in labels], fontsize="small", frameon=False
+    )
     return ax

@@ -1,0 +1,40 @@
+"""Running independent tasks through joblib, on whichever backend the user has chosen."""
+
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+
+from thinslab.errors import InputError
+from thinslab.progress import progress_bar
+
+Result = TypeVar("Result")
+
+_WORTH_PROCESSES = 2e8  # sweeps × rows × predictors: a few seconds, which is what starting them takes
+
+
+def run_tasks(
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    description: str,
+    n_jobs: int | None,
+    work: float,
+) -> Iterator[Result]:
+    """Yield `function(*task)` for each task as it finishes. `work` is a rough count of their arithmetic."""
+    # The sampler is compiled for writable arrays, so the large ones are shared copy-on-write.
+    parallel = joblib.Parallel(_workers(n_jobs, work), return_as="generator_unordered", mmap_mode="c")
+    with progress_bar(description) as report:
+        report(0, len(tasks))
+        for done, result in enumerate(parallel(joblib.delayed(function)(*task) for task in tasks), 1):
+            report(done, len(tasks))
+            yield result
+
+
+def _workers(n_jobs: int | None, work: float) -> int | None:
+    """None leaves the choice to `joblib.parallel_config`, and is otherwise one."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    backend, configured = joblib.parallel.get_active_backend()
+    open_choice = n_jobs is None and configured is None and not backend.nesting_level
+    return -1 if open_choice and work > _WORTH_PROCESSES else n_jobs

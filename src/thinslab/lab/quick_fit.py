@@ -1,0 +1,93 @@
+"""A short fit to simulated data, which leans on knowing the answer only to save a search that would find it.
+
+A plan averages hundreds of fits, so each needs just enough draws to say on which side of ½ an inclusion lies.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from thinslab import fitting
+from thinslab.engine.chain import Chain, rotated_data
+from thinslab.engine.draws import Draws
+from thinslab.engine.sampling import Run, warm_up
+from thinslab.engine.search import Subset
+from thinslab.engine.state import Data
+from thinslab.engine.threads import Threads
+from thinslab.engine.unshrunk import draw_unshrunk
+from thinslab.posterior.design import Design
+from thinslab.posterior.posterior import Posterior
+from thinslab.posterior.response import Response
+from thinslab.priors.base import Context
+from thinslab.priors.noise import resolve_noise
+
+_EASY_PATHS = 12  # the narrowest search that a fit makes follows this many
+_WARM_UP, _SWEEPS, _MOST_ROUNDS = 20, 80, 5
+_SURE = 0.95
+_CHAINS, _DRAWS = 2, 150
+
+
+def quick_posterior(
+    design: Design, response: Response, settings: fitting.Settings, context: Context, strong: np.ndarray
+) -> Posterior:
+    """`strong` holds the true effects. Unless they are easy to find, this is an ordinary fit, cut short."""
+    if settings.prior.has_indicator and response.observed.plain:
+        data = rotated_data(design.rotation, response.observed)
+        if subset := _found_stepwise(data, np.flatnonzero(np.isin(design.selectable, strong))):
+            rng = fitting.generator(settings.random_state)
+            noise = resolve_noise(settings.noise_sd, settings.noise_floor, response.unit)
+            run = _run_from(partial(Chain, data, None, noise, settings.prior.resolve(context), rng), subset)
+            unshrunk, mean = draw_unshrunk(design.rotation, response.observed, run.draws, rng)
+            to_terms = design.unshrunk_inverse @ design.rotation.unshrunk
+            return Posterior(design, response, run, unshrunk @ to_terms.T, to_terms @ mean, {}, None)
+    short = replace(settings, chains=_CHAINS, draws=_DRAWS, n_jobs=1)
+    return fitting.sample_posterior(design, response, short, context)
+
+
+def _found_stepwise(data: Data, members: np.ndarray) -> Subset | None:
+    """The members with their least-squares fit, if each in turn is among the best additions to those before."""
+    freedom = len(data.response) + data.null_count - len(members)
+    if not 0 < len(members) < min(freedom, len(data.response)):
+        return None
+    columns, residual, left, paths = data.rows, data.response, members.tolist(), 1
+    while left:
+        norms = np.einsum("ij,ij->j", columns, columns)
+        gains = (residual @ columns) ** 2 / np.where(norms > 1e-9 * data.norms, norms, np.inf)
+        best = left.pop(int(gains[left].argmax()))
+        paths *= int(np.sum(gains >= gains[best]))
+        if paths > _EASY_PATHS or not gains[best]:
+            return None
+        axis = columns[:, best] / math.sqrt(norms[best])
+        columns, residual = columns - np.outer(axis, axis @ columns), residual - axis * (axis @ residual)
+    effects = np.linalg.lstsq(data.rows[:, members], data.response)[0]
+    return Subset(members, effects, max(math.sqrt((residual @ residual + data.leftover[0]) / freedom), 1e-12))
+
+
+def _run_from(new_chain: Callable[[], Chain], subset: Subset) -> Run:
+    """A chain that never leaves the true effects settles it. Otherwise jumps weigh them against none at all."""
+    chain = new_chain()
+    chain.start_from(subset)
+    chain.run(_WARM_UP, adapting=True)
+    chain.forget()
+    parts = [chain.run(_SWEEPS)]
+    if chain.sums[0, subset.members].min() < _SURE * _SWEEPS:
+        spread = math.sqrt(np.mean(chain.data.response**2))
+        with Threads(1, lambda done, total: None) as run:
+            warm_up([chain, new_chain()], [subset, Subset(subset.members[:0], np.empty(0), spread)], run)
+        parts = _until_clear(chain, subset.members)
+    draws = Draws.join(parts)
+    inclusion, means = chain.sums / len(draws)
+    return Run(draws, 1, np.minimum(inclusion, 1.0), means, len(draws), draws.log_scales)
+
+
+def _until_clear(chain: Chain, members: np.ndarray) -> list[Draws]:
+    """Sample in rounds, until the least inclusion is far enough from ½ for the sweeps so far."""
+    parts = []
+    for rounds in range(1, _MOST_ROUNDS + 1):
+        parts.append(chain.run(_SWEEPS))
+        if abs(chain.sums[0, members].min() / (rounds * _SWEEPS) - 0.5) > 0.4 / math.sqrt(rounds):
+            break
+    return parts
