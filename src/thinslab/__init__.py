@@ -27,6 +27,7 @@ _HOMES = {
     "backtest": "lab.backtest",
     "propose": "lab.campaign",
     "compare": "lab.compare",
+    "fit_many": "lab.many",
     "elicit": "priors.elicitation",
     "prior_predictive": "priors.predictive",
     "resolution": "lab.planning",

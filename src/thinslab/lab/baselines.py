@@ -59,8 +59,8 @@ def data_splitting(
 ) -> pd.DataFrame:
     """Select by a cross-validated lasso on half of the rows, then fit least squares to the other half.
 
-    `selected` is 1 or 0. Only a selected predictor has a Student-t interval; the others' are NaN. At most half
-    as many are selected as there are rows to fit them to.
+    `selected` is 1 or 0. Only a selected predictor has a Student-t interval; the others' are NaN. At most
+    half as many are selected as there are rows to fit them to.
     """
     check_share("level", level)
     data, rng = _Standardised.of(X, y, features, 2 * _FEWEST_ROWS), fitting.generator(random_state)

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import thinslab
 from thinslab import fitting
 from thinslab.errors import InputError
+from thinslab.lab.posterior_so_far import PosteriorSoFar
 from thinslab.lab.power import PowerStudy, Scenario
-from thinslab.lab.scenarios import PosteriorSoFar, StatedEffects
+from thinslab.lab.stated_effects import StatedEffects
 from thinslab.posterior.design import MOST_RANK
 from thinslab.priors.distributions import check_count, check_number, check_share
 from thinslab.tables.names import counted
@@ -77,7 +77,7 @@ def plan_more_samples(
     `sizes` and the column `more` count new rows; the index counts all rows.
 
     pool: the candidates that new rows will be picked from. By default they resemble the rows so far.
-    min_effect: the smallest effect that must be found, per predictor SD; by default a tenth of the target's SD.
+    min_effect: the smallest effect that must be found, per predictor SD; by default 0.1 of the target's SD.
     """
     rows = None if pool is None else model._encode(pool).matrix
     scenario = PosteriorSoFar.of(model.fit_, rows, min_effect)
@@ -107,7 +107,7 @@ def _plan(
 
 
 def _checked_sizes(sizes: Any, scenario: Scenario) -> list[int]:
-    if not (sizes := [sizes] if np.isscalar(sizes) else list(sizes)):
+    if not (sizes := list(sizes) if isinstance(sizes, Iterable) else [sizes]):
         raise InputError("sizes is empty. Give at least one, or leave it out.")
     for size in sizes:
         check_count("Each of sizes", size, least=scenario.fewest)
@@ -121,12 +121,12 @@ def _checked_sizes(sizes: Any, scenario: Scenario) -> list[int]:
 
 
 def _verdict(plan: pd.DataFrame, smallest: int | None, power: float, measured: int) -> str:
-    goal = f"a {power:.0%} chance of finding every effect"
+    goal = f"at least {power:.0%} power to find every effect"
     n = plan["power"].idxmax() if smallest is None else smallest
     estimate = f"{plan.at[n, 'power']:.2f} ± {plan.at[n, 'power_se']:.2f}"
     if smallest is None:
-        return f"No size tried, up to n = {plan.index[-1]:,}, gives {goal}; the best is {estimate}, at n = {n:,}."
+        return f"No size up to n = {plan.index[-1]:,} gave {goal} (at best {estimate}, at n = {n:,})."
     if smallest == measured:
-        return f"The {measured:,} rows so far already give {goal} (power {estimate})."
+        return f"The {measured:,} rows so far already give {goal} (estimated {estimate})."
     more = f", which is {counted(smallest - measured, 'more row')}" if measured else ""
-    return f"The smallest size tried that gives {goal} is n = {smallest:,}{more} (power {estimate})."
+    return f"The smallest size tried that gives {goal} is n = {smallest:,}{more} (estimated {estimate})."

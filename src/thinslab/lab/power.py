@@ -8,7 +8,8 @@ import pandas as pd
 from thinslab.engine.threads import single_threaded_blas
 from thinslab.errors import InputError
 from thinslab.lab.parallel import run_tasks
-from thinslab.lab.scenarios import PosteriorSoFar, StatedEffects
+from thinslab.lab.posterior_so_far import PosteriorSoFar
+from thinslab.lab.stated_effects import StatedEffects
 from thinslab.lab.trials import Outcome
 
 Scenario = StatedEffects | PosteriorSoFar
@@ -22,7 +23,7 @@ _MOST_ROWS, _MOST_CELLS = 1024, 4_000_000
 
 @dataclass
 class PowerStudy:
-    """Sizes count new rows. A replicate has the same truth and first rows at every size, so curves are smooth."""
+    """Sizes count new rows. A replicate keeps its truth and first rows at every size, for smooth curves."""
 
     scenario: Scenario
     replicates: int

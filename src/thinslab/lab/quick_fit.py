@@ -48,7 +48,7 @@ def quick_posterior(
 
 
 def _found_stepwise(data: Data, members: np.ndarray) -> Subset | None:
-    """The members with their least-squares fit, if each in turn is among the best additions to those before."""
+    """Their least-squares fit, if each member in turn is among the best additions to those before."""
     freedom = len(data.response) + data.null_count - len(members)
     if not 0 < len(members) < min(freedom, len(data.response)):
         return None
@@ -67,7 +67,7 @@ def _found_stepwise(data: Data, members: np.ndarray) -> Subset | None:
 
 
 def _run_from(new_chain: Callable[[], Chain], subset: Subset) -> Run:
-    """A chain that never leaves the true effects settles it. Otherwise jumps weigh them against none at all."""
+    """A chain that never leaves the true effects settles it. Otherwise jumps weigh them against none."""
     chain = new_chain()
     chain.start_from(subset)
     chain.run(_WARM_UP, adapting=True)

@@ -76,8 +76,8 @@ class Lookalikes:
 
 
 def _shrinkage(scores: np.ndarray) -> float:
-    """The oracle-approximating weight on the identity (Chen and others, 2010), from the smaller Gram matrix."""
+    """The identity's weight, as in scikit-learn's OAS, which would form a p × p matrix."""
     rows, size = scores.shape
     gram = scores @ scores.T if rows < size else scores.T @ scores
     squares = np.sum((gram / rows) ** 2)
-    return float(min((squares + size**2) / max(rows * (squares - size), 1e-12), 1.0))
+    return float(min((squares + size**2) / max((rows + 1) * (squares - size), 1e-12), 1.0))
