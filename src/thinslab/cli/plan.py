@@ -52,7 +52,7 @@ _STATED = ("predictors", "effects", "noise_sd", "weak_sd", "smiles", "use", "ign
 def command(out: Path | None, plot: Path | None, **given: Any) -> None:
     """Find by simulation how many rows are needed to find every effect.
 
-    Give --effects and --noise-sd, with --predictors or --pool. Or give --from, a model saved by `thinslab fit`.
+    Give --effects and --noise-sd, with --predictors or --pool. Or give --from, a model that `fit` saved.
     """
     from thinslab.tables.writing import check_output, write_csv
 

@@ -56,8 +56,8 @@ def fit_many(
 ) -> pd.DataFrame:
     """Fit each target on the rows where it was measured, and stack the summaries in one table.
 
-    The columns are `target, predictor, inclusion, mean, sd, lower, upper, n_rows, converged, positive, error`.
-    A two-valued target is fitted as `SparseClassifier` would; `positive` is the class that its effects favour.
+    Its columns: `target, predictor, inclusion, mean, sd, lower, upper, n_rows, converged, positive, error`.
+    A two-valued target is fitted as `SparseClassifier` would; `positive` is the class that effects favour.
     A target that fails has one row, with the reason in `error`. `.attrs["notes"]` holds each target's notes.
 
     Y: a table with a column for each target; or names or globs of columns of X, which then are no predictors.

@@ -22,8 +22,9 @@ def run_tasks(
     work: float,
 ) -> Iterator[Result]:
     """Yield `function(*task)` for each task as it finishes. `work` is a rough count of their arithmetic."""
+    workers = _workers(n_jobs, work if len(tasks) > 1 else 0)
     # The sampler is compiled for writable arrays, so the large ones are shared copy-on-write.
-    parallel = joblib.Parallel(_workers(n_jobs, work), return_as="generator_unordered", mmap_mode="c")
+    parallel = joblib.Parallel(workers, return_as="generator_unordered", mmap_mode="c")
     with progress_bar(description) as report:
         report(0, len(tasks))
         for done, result in enumerate(parallel(joblib.delayed(function)(*task) for task in tasks), 1):

@@ -68,7 +68,7 @@ class PowerStudy:
         """Each measure's mean and Monte Carlo standard error, by the total number of rows."""
         sizes = sorted(size for size, replicate in self.outcomes if replicate == self.replicates - 1)
         values = np.array([[self.outcomes[size, each] for each in range(self.replicates)] for size in sizes])
-        columns = {}
+        columns: dict[str, pd.Series] = {}
         for name, column in zip(Outcome._fields, np.moveaxis(values, 2, 0), strict=True):
             sample = pd.DataFrame(column)  # its means pass over the replicates that could not be fitted
             columns |= {name: sample.mean(axis=1), f"{name}_se": sample.sem(axis=1)}
