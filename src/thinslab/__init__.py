@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `thinslab --help` need not import scikit-learn and Numba.
 _HOMES = {
     "SparseRegressor": "estimator.regressor",
+    "SparseClassifier": "estimator.classifier",
     "load": "estimator.loading",
     "SpikeSlab": "priors.spike_slab",
     "SoftSpikeSlab": "priors.spike_slab",

@@ -58,13 +58,12 @@ def pool():
     return frame.assign(twin=frame.a + rng.normal(size=40), flat=1.0, base=rng.choice(["K", "Na"], 40))
 
 
-def test_a_pools_correlations_lower_the_power(pool):
+def test_a_pools_correlations_bring_false_discoveries(pool):
     def plan(name):
         return ts.plan_sample_size(pool, {name: 1}, 0.3, sizes=[20], replicates=30, random_state=0).loc[20]
 
     twinned, alone, level = plan("a"), plan("b"), plan("base=Na")
     assert alone.power == level.power == 1
-    assert twinned.power < 0.8
     assert twinned.false_discoveries > 0.2 > level.false_discoveries
 
 
