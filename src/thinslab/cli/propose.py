@@ -35,8 +35,8 @@ _SEEKING = [
     click.option(
         "--strategy",
         metavar="NAME",
-        help="balanced (the default); best, for the single best; many, for many good ones; thompson; or learn, "
-        "for which predictors matter.",
+        help="balanced (the default); best, for the single best; many, for many good ones; thompson; "
+        "or learn, for which predictors matter.",
     ),
 ]
 

@@ -15,7 +15,7 @@ from thinslab.errors import InputError
 from thinslab.fitting import generator
 from thinslab.lab.candidates import rows_at
 from thinslab.lab.proposals import Request, check_count
-from thinslab.lab.replay import METHODS, Replay, progress_of
+from thinslab.lab.replay import METHODS, Replay
 from thinslab.progress import progress_bar
 from thinslab.tables.encoder import fit_encoder
 from thinslab.tables.names import counted, listed
@@ -77,8 +77,8 @@ def backtest(
 ) -> Backtest:
     """Replay campaigns of `initial` random rows and `rounds` batches, from the same `starts` for each method.
 
-    `model` is an unfitted estimator, by default `SparseRegressor()`. `top` is how many rows count as the best:
-    by default 20, or a tenth of a table with fewer than 200 rows.
+    `model` is an unfitted estimator, by default `SparseRegressor()`. `top` is how many rows count as the
+    best: by default 20, or a tenth of a table with fewer than 200 rows.
     """
     request = Request.of(batch, goal, strategy, margin)
     for name, count in (
@@ -91,24 +91,24 @@ def backtest(
     if not methods or set(methods) - set(METHODS):
         raise InputError(f"methods must be a list of some of {listed(METHODS)}, not {methods!r}.")
     model = thinslab.SparseRegressor() if model is None else model
-    replay, notes = _prepared(X, y, model, request, initial, rounds)
+    replay, notes = prepare_replay(X, y, model, request, initial, rounds)
     top = top or min(20, max(1, len(replay.values) // 10))
     if top > len(replay.values):
         raise InputError(f"top is {top:,}, but the table has only {counted(len(replay.values), 'row')}.")
     drawn = int(generator(random_state).integers(2**32))
     seed = random_state if isinstance(random_state, int) else drawn
     jobs = [
-        delayed(_history)(replay, method, seed, start, top) for start in range(starts) for method in methods
+        delayed(replay.history)(method, seed, start, top) for start in range(starts) for method in methods
     ]
     histories = []
     with progress_bar("Replaying campaigns") as report:
-        for history in Parallel(n_jobs=thread_count(n_jobs), return_as="generator")(jobs):
+        for history in Parallel(n_jobs=thread_count(n_jobs), return_as="generator", mmap_mode="c")(jobs):
             histories.append(history)
             report(len(histories), len(jobs))
     return Backtest(pd.concat(histories, ignore_index=True), top, notes)
 
 
-def _prepared(
+def prepare_replay(
     X: Any, y: Any, model: Any, request: Request, initial: int, rounds: int
 ) -> tuple[Replay, list[str]]:
     table = X.to_pandas() if hasattr(X, "to_pandas") else X if isinstance(X, pd.DataFrame) else np.asarray(X)
@@ -121,7 +121,7 @@ def _prepared(
     )
     if repeats.any():
         notes.append(
-            f"Left out rows with the molecule and conditions of an earlier one: {listed(encoded.labels[repeats])}."
+            f"Left out rows that repeat a molecule and conditions: {listed(encoded.labels[repeats])}."
         )
     kept = np.flatnonzero(~repeats)
     if not _FEWEST_INITIAL <= initial < len(kept):
@@ -150,15 +150,3 @@ def _results(y: Any, labels: pd.Index) -> np.ndarray:
     if not np.ptp(values):
         raise InputError(f"The target is {values[0]:g} in every row, so there is no best to find.")
     return values
-
-
-def _history(replay: Replay, method: str, seed: int, start: int, top: int) -> pd.DataFrame:
-    picks, chances = replay.run(method, [seed, start])
-    merit, sizes = (
-        replay.request.goal.merit(replay.values),
-        replay.initial + replay.request.size * np.arange(replay.rounds + 1),
-    )
-    rounds = progress_of(picks, merit, top).iloc[np.minimum(sizes, len(picks)) - 1]
-    better = merit.max() - np.maximum.accumulate(merit[picks])[rounds.index] > replay.request.margin
-    rounds = rounds.assign(method=method, start=start, stopping_chance=[*chances, math.nan], better=better)
-    return rounds[["method", "start", "measured", "share", "gap", "stopping_chance", "better"]]

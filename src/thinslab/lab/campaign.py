@@ -30,11 +30,12 @@ def propose(
     candidates: Any = None,
     model: Any = None,
 ) -> pd.DataFrame:
-    """The next `n` experiments, from a frame whose target cells hold a result, `pending`, other text or nothing.
+    """The next `n` experiments, from a frame whose target cells hold results, remarks or nothing.
 
-    Rows with an empty target cell are the candidates, with any in the second frame `candidates`. `model` is
-    fitted in place; by default it is `SparseRegressor(random_state=0)`. The other arguments and the result are
-    those of `SparseRegressor.propose`. While there is too little to fit, the batch is a diverse one, without
+    Rows with an empty target cell are the candidates, with any in the second frame `candidates`. A row marked
+    `pending` is being measured, and any other text sets its row aside. `model` is fitted in place; by default
+    it is `SparseRegressor(random_state=0)`. The other arguments and the result are those of
+    `SparseRegressor.propose`. While there is too little to fit, the batch is a diverse one, without
     predictions, and its `.attrs["stopping_chance"]` is None.
     """
     request = Request.of(n, goal, strategy, margin)
@@ -49,8 +50,8 @@ def propose_from_sheet(
     pool = _Pool.of(sheet) if further is None else _Pool.of(sheet).joined(sheet, further)
     if not (pool.states == _OPEN).any():
         raise InputError(
-            f"There are no candidates: no row has an empty {sheet.y.name!r} cell. Add a row for each experiment "
-            "that you could run and leave that cell empty, or give a second table with --candidates."
+            f"There are no candidates: no row has an empty {sheet.y.name!r} cell. Add a row for each "
+            "experiment that you could run and leave that cell empty, or pass a table of --candidates."
         )
     if reason := why_not_fit(sheet.X, sheet.y):
         known = (
@@ -135,8 +136,8 @@ def _second_pool(further: pd.DataFrame, target: str) -> _Pool:
     if not len(sheet.y):
         return pool
     note = (
-        f"The candidates' table has a result in {counted(len(sheet.y), 'row')} ({listed(sheet.y.index)}). Such rows "
-        "are not proposed, and are fitted only if the main table has them."
+        f"The candidates' table has a result in {counted(len(sheet.y), 'row')} ({listed(sheet.y.index)}). "
+        "Such rows are not proposed, and are fitted only if the main table has them."
     )
     states = np.append(pool.states, np.full(len(sheet.y), _CLOSED))
     return _Pool(pd.concat([pool.table, sheet.X]), states, [*pool.notes, note])

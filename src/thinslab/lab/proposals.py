@@ -82,7 +82,9 @@ def next_batch(outlook: Outlook, candidates: Candidates, request: Request) -> tu
     if not len(remaining):
         return remaining, 0.0
     with single_threaded_blas():
-        gains = request.strategy(outlook)
+        gains = request.strategy(
+            outlook, range(len(pending), len(pending) + min(request.size, len(remaining)))
+        )
         screened = screen(outlook, gains, rows, remaining, pending, request.size, request.margin)
         return choose(
             outlook, gains, rows, screened.shortlist, pending, request.size
@@ -127,8 +129,8 @@ def _repeat_notes(outlook: Outlook, candidates: Candidates, chosen: np.ndarray) 
         return []
     same = np.isin(fingerprints(design.scaling.scores(rows.matrix[chosen])[0]), fingerprints(design.scores))
     return [
-        f"Proposed {listed(rows.labels[chosen][same])}, with the very predictors of a measured row. To pass over "
-        "measured rows, give both tables a named index of ids, or take those rows out of the pool."
+        f"Proposed {listed(rows.labels[chosen][same])}, with the very predictors of a measured row. "
+        "To pass over measured rows, give both tables a named index of ids, or take them out of the pool."
     ] * bool(same.any())
 
 

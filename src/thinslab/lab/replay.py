@@ -35,8 +35,20 @@ class Replay:
     initial: int
     rounds: int
 
-    def run(self, method: str, seed: list[int]) -> tuple[np.ndarray, list[float]]:
-        """Positions in the order picked, and the stopping figure before each batch. A seed fixes the first rows."""
+    def history(self, method: str, seed: int, start: int, top: int) -> pd.DataFrame:
+        """One campaign's rows of `Backtest.history`. Every method gets the same first rows from one start."""
+        picks, chances = self._run(method, [seed, start])
+        merit = self.request.goal.merit(self.values)
+        sizes = np.minimum(self.initial + self.request.size * np.arange(self.rounds + 1), len(picks))
+        rounds = progress_of(picks, merit, top).iloc[sizes - 1]
+        better = merit.max() - np.maximum.accumulate(merit[picks])[sizes - 1] > self.request.margin
+        rounds = rounds.assign(
+            method=method, start=start, stopping_chance=[*chances, math.nan], better=better
+        )
+        return rounds[["method", "start", "measured", "share", "gap", "stopping_chance", "better"]]
+
+    def _run(self, method: str, seed: list[int]) -> tuple[np.ndarray, list[float]]:
+        """Positions in the order picked, and the stopping figure before each batch."""
         rng = np.random.default_rng(seed)
         order = rng.permutation(len(self.values))
         measured, rest, chances = order[: self.initial], order[self.initial :], []
@@ -81,7 +93,7 @@ METHODS: dict[str, Callable[[Replay, np.ndarray, np.ndarray, int], tuple[np.ndar
 
 
 def progress_of(picks: np.ndarray, merit: np.ndarray, top: int) -> pd.DataFrame:
-    """After each pick: the share of the `top` rows found, and the gap to the very best, in SDs of the merit."""
+    """After each pick: the share of the `top` rows found, and the gap to the very best, in SDs."""
     found = np.cumsum(merit[picks] >= np.sort(merit)[-top])
     gap = (merit.max() - np.maximum.accumulate(merit[picks])) / merit.std()
     return pd.DataFrame(

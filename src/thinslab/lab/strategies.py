@@ -10,6 +10,7 @@ from thinslab.lab.outlook import Outlook
 from thinslab.posterior.prediction import Forecast
 from thinslab.tables.names import listed
 
+_EXPLORING_EVERY = 5
 _WATCHED = 50  # predictors whose effects `learn` tries to settle
 
 
@@ -32,44 +33,50 @@ class Prospects:
 
 
 Gains = Callable[[Prospects, Prospects], np.ndarray]  # (candidates, taken) → a score for each candidate
-Strategy = Callable[[Outlook], Gains]
+Strategy = Callable[
+    [Outlook, range], Gains
+]  # the range holds the batch's slots, which follow the pending rows
 
 
-def _improving(outlook: Outlook, place: int) -> Gains:
-    """The expected rise in the sum of the best `place` readings, if the rows taken are measured too."""
-    response = outlook.posterior.response
-    measured = np.sort(outlook.merit(response.standard))[-place:]
+def best(outlook: Outlook, slots: range) -> Gains:
+    """Expected improvement: E max(0, reading − the best of the readings measured or taken)."""
+    record = outlook.merit(outlook.posterior.response.standard).max()
 
     def gains(candidates: Prospects, taken: Prospects) -> np.ndarray:
-        awaited = [outlook.merit(taken.signal[:, [slot]] + outlook.noise(slot)) for slot in range(len(taken))]
-        readings = np.hstack([np.tile(measured, (len(taken.signal), 1)), *awaited])
-        bar = np.sort(readings)[:, [-len(measured)]]
+        bar = np.full((len(taken.signal), 1), record)
+        for slot in range(len(taken)):
+            bar = np.maximum(bar, outlook.merit(taken.signal[:, [slot]] + outlook.noise(slot)))
         merit = outlook.merit(candidates.signal + outlook.noise(len(taken)))
         return np.maximum(merit - bar, 0.0).mean(axis=0)
 
     return gains
 
 
-def best(outlook: Outlook) -> Gains:
-    return _improving(outlook, 1)
-
-
-def many(outlook: Outlook) -> Gains:
+def many(outlook: Outlook, slots: range) -> Gains:
+    """The posterior mean."""
     return lambda candidates, taken: outlook.merit(candidates.signal).mean(axis=0)
 
 
-def balanced(outlook: Outlook) -> Gains:
-    exploring, exploiting = best(outlook), many(outlook)
-    return lambda candidates, taken: (exploring if len(taken) % 5 == 4 else exploiting)(candidates, taken)
+def balanced(outlook: Outlook, slots: range) -> Gains:
+    """`many`, but one experiment in five goes to `best`, at the end of its batch.
+
+    The count runs over the whole campaign, so batches of fewer than five explore in their turn.
+    """
+    done = len(outlook.posterior.response.values)
+    explorers = sum((done + slot + 1) % _EXPLORING_EVERY == 0 for slot in slots)
+    safe, bold = many(outlook, slots), best(outlook, slots)
+    return lambda candidates, taken: (bold if len(taken) >= slots.stop - explorers else safe)(
+        candidates, taken
+    )
 
 
-def thompson(outlook: Outlook) -> Gains:
+def thompson(outlook: Outlook, slots: range) -> Gains:
     """Each place in the batch goes to the best candidate under one draw from the posterior."""
     draws = np.random.default_rng(0).permutation(len(outlook.posterior))
     return lambda candidates, taken: outlook.merit(candidates.signal[draws[len(taken) % len(draws)]])
 
 
-def learn(outlook: Outlook) -> Gains:
+def learn(outlook: Outlook, slots: range) -> Gains:
     """What a reading tells about the likeliest effects and the untested ones, in a normal approximation:
 
     ½ log Var(reading | taken) − ½ log Var(reading | taken, those effects)
