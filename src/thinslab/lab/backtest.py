@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 import thinslab
-from thinslab.engine.threads import thread_count
 from thinslab.errors import InputError
 from thinslab.fitting import generator
 from thinslab.lab.candidates import rows_at
+from thinslab.lab.parallel import run_tasks
 from thinslab.lab.proposals import Request, check_count
 from thinslab.lab.replay import METHODS, Replay
-from thinslab.progress import progress_bar
 from thinslab.tables.encoder import fit_encoder
 from thinslab.tables.names import counted, listed
 from thinslab.tables.target import TargetTransform, target_notes
 
 _FEWEST_INITIAL = 3
+_SWEEPS = 10_000  # about what one fit and its proposals cost
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,17 +94,15 @@ def backtest(
     top = top or min(20, max(1, len(replay.values) // 10))
     if top > len(replay.values):
         raise InputError(f"top is {top:,}, but the table has only {counted(len(replay.values), 'row')}.")
-    drawn = int(generator(random_state).integers(2**32))
-    seed = random_state if isinstance(random_state, int) else drawn
-    jobs = [
-        delayed(replay.history)(method, seed, start, top) for start in range(starts) for method in methods
-    ]
-    histories = []
-    with progress_bar("Replaying campaigns") as report:
-        for history in Parallel(n_jobs=thread_count(n_jobs), return_as="generator", mmap_mode="c")(jobs):
-            histories.append(history)
-            report(len(histories), len(jobs))
-    return Backtest(pd.concat(histories, ignore_index=True), top, notes)
+    rng = generator(random_state)
+    seed = random_state if isinstance(random_state, int) else int(rng.integers(2**32))
+    tasks = [(method, seed, start, top) for start in range(starts) for method in dict.fromkeys(methods)]
+    work = starts * replay.rounds * _SWEEPS * initial * replay.matrix.shape[1]
+    histories = run_tasks(replay.history, tasks, "Replaying campaigns", n_jobs, work)
+    by_task = {(history["method"].iloc[0], history["start"].iloc[0]): history for history in histories}
+    return Backtest(
+        pd.concat([by_task[method, start] for method, _, start, _ in tasks], ignore_index=True), top, notes
+    )
 
 
 def prepare_replay(

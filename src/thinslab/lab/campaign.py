@@ -9,10 +9,10 @@ import pandas as pd
 import thinslab
 from thinslab.errors import InputError
 from thinslab.lab import proposals
-from thinslab.lab.candidates import Candidates, among, fingerprints, share_ids
+from thinslab.lab.candidates import Candidates, among, fingerprints, same_ids, share_ids
 from thinslab.lab.proposals import Request
 from thinslab.lab.starting import starting_batch, why_not_fit
-from thinslab.tables.encoder import Encoded, Encoder, fit_encoder
+from thinslab.tables.encoder import Encoder, fit_encoder
 from thinslab.tables.names import counted, listed, locate, words
 from thinslab.tables.sheet import Sheet, split_sheet
 
@@ -93,38 +93,29 @@ class _Pool:
 
     def joined(self, sheet: Sheet, further: pd.DataFrame) -> "_Pool":
         other = _second_pool(further, str(sheet.y.name))
-        table = _aligned(other.table, sheet.X.columns)
+        kept = (other.states != _OPEN) | ~same_ids(other.table.index, self.table.index)
+        table = _aligned(other.table[kept], sheet.X.columns)
         name = table.index.name
         if len(sheet.candidates) and not share_ids(sheet.X.index, table.index):
             name, table = sheet.X.index.name, table.rename(index="candidates:{}".format)
         table = pd.concat([self.table, table]).rename_axis(name) if len(self.table) else table
-        return _Pool(table, np.append(self.states, other.states), self.notes + other.notes, other.table)
+        return _Pool(table, np.append(self.states, other.states[kept]), self.notes + other.notes, further)
 
     def candidates(self, encoder: Encoder, sheet: Sheet) -> Candidates:
         rows = encoder.transform(self.table)
         done = encoder.transform(sheet.X) if len(sheet.X) else None
-        closed = self.states == _CLOSED
-        if self.further is None or self._has_ids(self.further, encoder, sheet):
-            closed |= self._listed_twice(rows)
-        elif rows.keys is None:  # with no ids to go by, a row copied into the sheet is known by its cells
+        if rows.keys is None and self._lacks_ids(encoder, sheet):
             rows = replace(rows, keys=fingerprints(rows.matrix))
             done = done and replace(done, keys=fingerprints(done.matrix))
-        measured = np.zeros_like(closed) if done is None else among(rows, done.labels, done.keys)
-        return Candidates.sift(self.table, rows, measured, self.states == _PENDING, closed)
+        measured = np.zeros(len(self.table), bool) if done is None else among(rows, done.labels, done.keys)
+        excluded = (self.states == _CLOSED) | same_ids(rows.labels, rows.labels[self.states != _OPEN])
+        return Candidates.sift(self.table, rows, measured, self.states == _PENDING, excluded)
 
-    @staticmethod
-    def _has_ids(further: pd.DataFrame, encoder: Encoder, sheet: Sheet) -> bool:
-        return share_ids(sheet.X.index, further.index) or encoder.id_column in further.columns
-
-    def _listed_twice(self, rows: Encoded) -> np.ndarray:
-        """Open rows with the id of one set aside; and those of the second table that the sheet has too."""
-        second = np.arange(len(self.states)) >= len(self.states) - (
-            0 if self.further is None else len(self.further)
-        )
-        if rows.labels.is_unique and not second.any():
-            return second
-        aside = among(rows, rows.labels[self.states != _OPEN], None)
-        return (self.states == _OPEN) & (aside | (second & among(rows, rows.labels[~second], None)))
+    def _lacks_ids(self, encoder: Encoder, sheet: Sheet) -> bool:
+        """If so, a row that was copied from the second table into the sheet is known only by its cells."""
+        if self.further is None:
+            return False
+        return not share_ids(sheet.X.index, self.further.index) and encoder.id_column not in self.further
 
 
 def _second_pool(further: pd.DataFrame, target: str) -> _Pool:

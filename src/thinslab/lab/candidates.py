@@ -80,12 +80,15 @@ def rows_at(table: Any, positions: np.ndarray) -> Any:
 
 def among(rows: Encoded, labels: pd.Index, keys: Sequence[str] | None) -> np.ndarray:
     """The rows that an id, or their molecules and conditions, shows to be one of some others."""
-    found = np.zeros(len(rows.labels), dtype=bool)
-    if share_ids(rows.labels, labels):
-        found |= _as_typed(rows.labels).isin(_as_typed(labels).difference([""]))
-    if rows.keys is not None and keys is not None:
-        found |= pd.Index(rows.keys).isin(keys)
-    return found
+    found = same_ids(rows.labels, labels)
+    return found if rows.keys is None or keys is None else found | pd.Index(rows.keys).isin(keys)
+
+
+def same_ids(labels: pd.Index, others: pd.Index) -> np.ndarray:
+    """Which of the labels are ids that the others have too. A blank is no id."""
+    if not len(others) or not share_ids(labels, others):
+        return np.zeros(len(labels), dtype=bool)
+    return np.asarray(_as_typed(labels).isin(_as_typed(others).difference([""])))
 
 
 def share_ids(first: pd.Index, second: pd.Index) -> bool:
