@@ -130,6 +130,12 @@ def test_names_stay_text(folder):
     assert first[:6] == ["'=id", "'=1+1", "'@x", "'-A1", "-5", "004"]
 
 
+def test_a_name_that_the_output_cannot_encode_is_escaped(folder):
+    lab_sheet().rename(columns={"a": "ΔG"}).to_csv("sheet.csv", index=False)
+    result = CliRunner(charset="cp1252").invoke(main, ["fit", "sheet.csv", "--target", "Yield"])
+    assert "\\u0394G" in result.stdout
+
+
 def test_one_row_without_an_id_can_be_predicted(folder):
     run("fit", "sheet.csv", "--target", "Yield", "--out", "model")
     (folder / "new.csv").write_text("SOLVENT;d;c;b;a\nwater;0;0;;1,5\n")

@@ -82,6 +82,12 @@ def test_error_text_among_numbers_is_missing(table, errors):
     assert all(error in notes for error in errors)
 
 
+@pytest.mark.parametrize("cell", ["(20)", "20-"])
+def test_an_unclear_sign_is_refused(table, cell):
+    with pytest.raises(InputError, match=r"'temp', row 0: .* negative"):
+        fit_encoder(table.assign(temp=[cell, *range(11)]))
+
+
 def test_settings_that_mix_words_and_numbers_are_levels(table):
     encoder, _ = fit_encoder(table.assign(temp=["rt", "60", "80"] * 4, solvent=pd.Categorical([1, 2] * 6)))
     assert encoder.names == ["time", "temp=60", "temp=80", "temp=rt", "solvent=1", "solvent=2"]

@@ -1,7 +1,9 @@
 """The `thinslab` command. Any module of this package that has a `command` is a subcommand."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -46,3 +48,5 @@ class Commands(click.Group):
 @click.version_option(package_name="thinslab")
 def main() -> None:
     """Bayesian sparse regression for tables with far fewer rows than predictors."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every column name
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,5 +1,6 @@
 """Numeric columns: optional logarithms, and blanks filled from the training rows."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 from thinslab.errors import InputError
 from thinslab.tables.columns import Columns
 from thinslab.tables.names import counted, listed
+
+_PERHAPS_NEGATIVE = re.compile(r"\(\d[\d.,]*\)|\d[\d.,]*-")
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,12 @@ def _stray_text_notes(table: Columns, positions: np.ndarray) -> list[str]:
     if not with_text:
         return []
     cells = [cell for at in with_text for cell in table.text[at] if cell]
+    if unclear := next(filter(_PERHAPS_NEGATIVE.fullmatch, cells), None):
+        at = next(at for at in with_text if unclear in table.text[at])
+        raise InputError(
+            f"Column {table.names[at]!r}, {rows_named(table.labels, table.text[at] == unclear)}: {unclear!r} "
+            "may or may not be negative. Type it as a plain number, with any minus sign in front."
+        )
     return [
         f"Counted {counted(len(cells), 'cell')} of text ({listed(sorted(set(cells)))}) as missing, "
         f"in the numeric {listed(table.names[at] for at in with_text)}."
