@@ -52,6 +52,8 @@ def test_the_reason_names_the_rows_own_level():
     target = 0.3 * table["a"] + 5 * (table["ligand"] == "Q") + 0.1 * X["h"]
     batch = quick().fit(table[:20], target[:20]).propose(table[20:], n=1)
     assert batch["ligand"].tolist() == ["Q"] and batch["why"].iloc[0].startswith("ligand=Q (+3.")
+    unseen = quick().fit(table[:20], target[:20]).propose(table[20:].assign(ligand="S"), goal="min")
+    assert not unseen["why"].str.contains("ligand").any() and unseen["outside_data"].all()
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -43,18 +43,16 @@ def nearest_measured(forecast: Forecast) -> np.ndarray:
     return pairwise_distances_argmin(forecast.standard, design.standard(design.scores))
 
 
-def reasons(posterior: Posterior, standard: np.ndarray, goal: Goal) -> str:
-    """The predictors that move one row furthest towards the goal, from the average measured row."""
+def reasons(posterior: Posterior, standard: np.ndarray, values: np.ndarray, goal: Goal) -> str:
+    """The predictors that move one row furthest towards the goal, from the average measured row.
+
+    A factor counts as a whole, under the row's own level, if that level has been measured.
+    """
     design = posterior.design
-    offsets = standard - design.standard(design.scores).mean(axis=0)
+    offsets = standard - design.standard(np.zeros_like(standard))
     shifts = offsets * posterior.mean_coef * design.units
     for levels in design.encoder.factors.values():
-        total, own = (
-            shifts[levels].sum(),
-            levels[np.argmax(standard[levels] + design.scaling.centre[levels] / design.units[levels])],
-        )
-        shifts[levels] = 0.0
-        shifts[own] = total * design.scaling.tested[own]
+        shifts[levels] = shifts[levels].sum() * (values[levels] == 1) * design.scaling.tested[levels]
     pull = shifts * (goal.direction or np.sign(shifts.sum()))
     ranked = np.argsort(-pull, kind="stable")[:3]
     shown = [at for place, at in enumerate(ranked) if pull[at] > (place == 2) * _MINOR * pull[ranked[0]]]

@@ -60,9 +60,13 @@ class Outlook:
 
     def noise(self, slot: int) -> np.ndarray:
         """(draws, 1) errors for one place in the batch. Its rivals share them, so luck favours none."""
+        return self._noise_scale * np.random.default_rng(slot).permutation(self._quantiles)[:, None]
+
+    @cached_property
+    def _quantiles(self) -> np.ndarray:
         draws, df = len(self.posterior), self.posterior.response.df
-        levels = (np.random.default_rng(slot).permutation(draws) + 0.5) / draws
-        return self._noise_scale * (ndtri(levels) if df is None else stdtrit(df, levels))[:, None]
+        levels = (np.arange(draws) + 0.5) / draws
+        return ndtri(levels) if df is None else stdtrit(df, levels)
 
     def chances(self, signal: np.ndarray, margin: float) -> np.ndarray:
         """For each draw and row, the chance that a reading beats the best so far by more than `margin`."""

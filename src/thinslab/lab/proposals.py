@@ -144,5 +144,8 @@ def _described(posterior: Posterior, outlook: Outlook, rows: Encoded, chosen: np
         chance_to_beat=outlook.chances(tamed.joint_signal(), 0.0).mean(axis=0),
         nearest=posterior.design.labels[nearest].tolist(),
         nearest_value=posterior.response.values[nearest],
-        why=[reasons(posterior, row, outlook.goal) for row in tamed.standard],
+        why=[
+            reasons(posterior, row, rows.matrix[at], outlook.goal)
+            for row, at in zip(tamed.standard, chosen, strict=True)
+        ],
     )
