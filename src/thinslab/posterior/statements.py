@@ -20,10 +20,14 @@ def percent(probability: float) -> str:
     return "over 99%" if probability > 0.995 else f"{int(100 * probability + 1e-9)}%"
 
 
+def at_least(correlation: float) -> str:
+    return f"{int(100 * correlation + 1e-6) / 100:.2f}"
+
+
 def line(found: "CredibleSet") -> str:
     subject = listed(found.names, 6)
     if len(found) > 1:
-        subject = f"one of {len(found)} ({subject}; |r| at least {found.min_correlation:.2f})"
+        subject = f"one of {len(found)} ({subject}; |r| at least {at_least(found.min_correlation)})"
     return f"{subject}: {percent(found.probability)}"
 
 

@@ -1,28 +1,14 @@
-"""The answer in plain words: what matters, how well it predicts, and whether to trust it."""
+"""The answer in plain words: what matters, and how well it predicts."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import pandas as pd
-from scipy.stats import binom
-
-from thinslab.fitting import Fit
-from thinslab.posterior import verdict
 from thinslab.posterior.leave_one_out import LeaveOneOut
 from thinslab.posterior.posterior import Posterior
-from thinslab.posterior.scoring import LEVEL, replicate_labels, standard_error
-from thinslab.posterior.sensitivity import FITTED, SURVIVES, label
+from thinslab.posterior.scoring import standard_error
 from thinslab.posterior.sets import CredibleSet, CredibleSets
 from thinslab.report.phrases import effect_scale, number
-from thinslab.tables.names import counted, listed
 
 _CLEAR_GAIN = 1.3  # standard errors, as in the notes of a fit
-_FEW_ROWS = 10
-
-
-class Check(NamedTuple):
-    passed: bool
-    text: str
 
 
 @dataclass(frozen=True)
@@ -34,16 +20,25 @@ class Finding:
     effect: str
 
     @classmethod
-    def of(cls, found: CredibleSet, posterior: Posterior, target: str) -> "Finding":
-        first, encoder = found.names[0], posterior.design.encoder
-        if encoder.indicators[found.positions[0]]:
-            step = f"{first}, against {'the average level' if len(found) == 1 else 'the rest'},"
-        else:
-            step = f"One unit more of {first}" + ", with the others moving as they do," * (len(found) > 1)
+    def of(cls, found: CredibleSet, posterior: Posterior, target: str, positive: str) -> "Finding":
+        """`positive` is the class whose chance a classifier gives."""
+        first, response = found.names[0], posterior.response
+        level = posterior.design.encoder.indicators[found.positions[0]]
+        direction = "higher" if found.effect > 0 else "lower"
+        outcome = (
+            f"a {direction} chance that {target} is {positive}"
+            if response.binary
+            else f"{direction} values of {target}"
+        )
+        scale = effect_scale(response, target)
+        size = f"{'+' * (found.effect > 0)}{number(found.effect)}{f' in {scale}' * (scale != target)}"
+        step = (
+            "per unit" if not level else "against the rest" if len(found) > 1 else "against the average level"
+        )
         lower, upper = map(number, found.interval)
         effect = (
-            f"{step} goes with a change of {'+' * (found.effect > 0)}{number(found.effect)} in "
-            f"{effect_scale(posterior.response, target)} (90% interval {lower} to {upper})."
+            f"{'Higher ' * (not level)}{first} goes with {outcome}: {size} {step}"
+            f"{', counting the whole group' * (len(found) > 1)} (90% interval {lower} to {upper})."
         )
         return cls(found, first if len(found) == 1 else f"One of {len(found)} correlated predictors", effect)
 
@@ -84,73 +79,5 @@ def prediction(loo: LeaveOneOut) -> str:
     if not predicts(loo):
         return f"Not clearly better than guessing. {figures}"
     grade = "Well" if loo.r2 >= 0.75 else "Moderately well" if loo.r2 >= 0.4 else "Weakly"
-    return (
-        f"{grade}. {figures}"
-        + f" That is {min(loo.r2, 0.99):.0%}{' or more' * (loo.r2 > 0.99)} of the variance."
-        * (not loo.binary)
-    )
-
-
-def checks(fit: Fit, sets: CredibleSets, loo: LeaveOneOut, sensitivity: pd.DataFrame | None) -> list[Check]:
-    """Failed checks first."""
-    every = [_convergence(fit), *_coverage(loo), *_rows(fit), *_replicates(fit.posterior)]
-    every += [] if sensitivity is None else _priors(sets, sensitivity)
-    return sorted(every, key=lambda check: check.passed)
-
-
-def _convergence(fit: Fit) -> Check:
-    diagnostics = fit.posterior.run.diagnostics
-    if not diagnostics.converged:
-        return Check(False, verdict.convergence_note(diagnostics))
-    return Check(True, "The sampler converged: independent runs give the same answer.")
-
-
-def _coverage(loo: LeaveOneOut) -> list[Check]:
-    rows, inside = int(loo.covered.count()), int(loo.covered.sum())
-    if len(loo.table) < _FEW_ROWS:
-        return [Check(False, f"With {counted(len(loo.table), 'row')}, these checks can detect very little.")]
-    if not rows:
-        return []
-    text = f"The {LEVEL:.0%} intervals hold {inside:,} of {rows:,} left-out rows ({inside / rows:.0%})"
-    if binom.cdf(inside, rows, LEVEL) < 0.025:
-        return [Check(False, f"{text}, so they are too narrow.")]
-    wide = binom.sf(inside - 1, rows, LEVEL) < 0.025
-    return [
-        Check(True, f"{text}, {'so they err on the wide side' if wide else 'in line with their promise'}.")
-    ]
-
-
-def _rows(fit: Fit) -> list[Check]:
-    notes = verdict.row_notes(fit.posterior, fit.outliers, fit.fragile)
-    return [Check(False, note) for note in notes] or [
-        Check(True, "No row is an outlier, and no finding rests on a single row.")
-    ]
-
-
-def _replicates(posterior: Posterior) -> list[Check]:
-    repeats = pd.Series(replicate_labels(posterior.design.scores)).duplicated().sum()
-    text = (
-        f"The predictors of {counted(repeats, 'row')} repeat those of another, so leaving one out "
-        "flatters the model on new conditions. `thinslab compare` holds replicates out together."
-    )
-    return [Check(False, text)] if repeats else []
-
-
-def _priors(sets: CredibleSets, table: pd.DataFrame) -> list[Check]:
-    others = counted(len(table.columns) - 2, "other prior")
-    own = [*map(label, sets), *(f"some level of {name}" for name in sets.factors)]
-    weak = [name for name in own if not table["survives"][name]]
-    rest = table.drop(index=own, columns=[FITTED, "survives"])
-    new = rest.index[rest.max(axis=1) >= sets.coverage]
-    checks = [Check(False, note) for note in table.attrs["notes"]]
-    if weak:
-        checks.append(
-            Check(False, f"Under at least one of {others}, {listed(weak)} falls below {SURVIVES:.0%}.")
-        )
-    elif own:
-        checks.append(Check(True, f"Every finding stays above {SURVIVES:.0%} under {others}."))
-    if len(new):
-        checks.append(
-            Check(False, f"Another prior would have reported {listed(new)}{' as well' * bool(own)}.")
-        )
-    return checks or [Check(True, f"Nothing is found under {others} either.")]
+    explained = "over 99%" if loo.r2 > 0.995 else f"{loo.r2:.0%}"
+    return f"{grade}. {figures}" + ("" if loo.binary else f" That explains {explained} of the variance.")

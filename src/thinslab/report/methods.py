@@ -20,8 +20,17 @@ _PRIORS = {
 }
 
 
-def paragraph(fit: Fit, target: str, loo: LeaveOneOut, sensitivity: pd.DataFrame | None) -> str:
-    sentences = [_model(fit, target), _predictors(fit), _prior(fit), _noise(fit), _sampling(fit), _sets(fit)]
+def paragraph(
+    fit: Fit, target: str, positive: str, loo: LeaveOneOut, sensitivity: pd.DataFrame | None
+) -> str:
+    sentences = [
+        _model(fit, target, positive),
+        _predictors(fit),
+        _prior(fit),
+        _noise(fit),
+        _sampling(fit),
+        _sets(fit),
+    ]
     sentences.append(
         "Predictive performance was estimated by leave-one-out cross-validation, using Pareto-smoothed "
         "importance sampling with the coefficients integrated out"
@@ -35,11 +44,11 @@ def paragraph(fit: Fit, target: str, loo: LeaveOneOut, sensitivity: pd.DataFrame
     return " ".join(filter(None, sentences))
 
 
-def _model(fit: Fit, target: str) -> str:
+def _model(fit: Fit, target: str, positive: str) -> str:
     design, response = fit.posterior.design, fit.posterior.response
     transform, kind = response.transform, "probit" if response.binary else "linear"
     modelled = {
-        "identity": target,
+        "identity": f"the probability that {target} is {positive}" if response.binary else target,
         "log": f"the natural logarithm of {target}",
         "logit": f"the logit of {target} (bounds {transform.low:g} and {transform.high:g})",
     }[transform.kind]
@@ -68,9 +77,12 @@ def _predictors(fit: Fit) -> str:
 def _prior(fit: Fit) -> str:
     prior = fit.settings.prior
     kind, stated = type(prior).__name__, prior_name(prior)
-    settings = "the default hyperpriors" if stated == kind else f"the settings {stated}"
+    settings = "that version's default hyperpriors" if stated == kind else f"the settings {stated}"
+    if stated == "SpikeSlab":
+        odds = fit.context.odds_of_active(None)
+        settings += f", which expect {number(fit.context.predictors * odds / (1 + odds), 2)} strong effects"
     learnt = [
-        f"{name} {number(float(np.median(draws)), 2)}"
+        f"{name.replace('_sd', ' SD').replace('_', ' ')} {number(float(np.median(draws)), 2)}"
         for name, draws in fit.posterior.hyper.items()
         if np.ptp(draws)
     ]

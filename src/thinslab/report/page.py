@@ -14,13 +14,13 @@ from thinslab.posterior import statements
 from thinslab.posterior.sensitivity import alternatives, prior_name
 from thinslab.posterior.summary import central_interval, ranking
 from thinslab.posterior.table_notes import table_notes
-from thinslab.report import answer, methods
+from thinslab.report import answer, methods, trust
 from thinslab.report.phrases import effect_scale, number
-from thinslab.tables.names import counted
+from thinslab.tables.names import counted, listed
 from thinslab.tables.writing import check_output
 
 _LISTED_PREDICTORS = 15
-_REFIT_BUDGET = 3e9  # multiply-adds for one chain of one refit
+_REFIT_BUDGET = 5e9  # cells visited by the sweeps of one refit: several seconds
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("thinslab.report"),
@@ -45,16 +45,17 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
         content,
         headline=answer.headline(content["sets"], content["target"], loo),
         prediction=answer.prediction(loo),
-        checks=answer.checks(fit, content["sets"], loo, sensitivity),
+        checks=trust.checks(fit, content["sets"], loo, sensitivity),
         proposals=proposals,
         pictures=pictures(model, proposals),
         strongest=_strongest(fit),
         selected=model.select(),
+        fragile=fit.fragile,
         scale=effect_scale(fit.posterior.response, content["target"]),
         sensitivity=sensitivity,
         priors={name: prior_name(prior) for name, prior in priors.items()},
         notes=table_notes(model.notes_, fit.posterior, fit.outliers, fit.fragile),
-        methods=methods.paragraph(fit, content["target"], loo, sensitivity),
+        methods=methods.paragraph(fit, content["target"], _positive(model), loo, sensitivity),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="backslashreplace")
@@ -72,11 +73,18 @@ def _findings(model: Any, target: str | None) -> dict[str, Any]:
     return {
         "target": target,
         "sets": sets,
-        "findings": [answer.Finding.of(found, posterior, target) for found in sets],
-        "misses": [answer.Finding.of(found, posterior, target) for found in sets.nearest_misses],
+        "findings": [answer.Finding.of(found, posterior, target, _positive(model)) for found in sets],
+        "misses": [
+            answer.Finding.of(found, posterior, target, _positive(model)) for found in sets.nearest_misses
+        ],
         "rows": len(posterior.design.scores),
         "predictors": posterior.size,
     }
+
+
+def _positive(model: Any) -> str:
+    """The class whose chance a classifier gives."""
+    return listed(model.classes_[1:].tolist()) if model.posterior_.response.binary else ""
 
 
 def _check_proposals(proposals: Any) -> None:
@@ -88,12 +96,13 @@ def _check_proposals(proposals: Any) -> None:
 
 def _affordable_priors(fit: Fit) -> dict[str, Any]:
     """The alternatives that keep a report quick. Arithmetic is counted, not seconds, so a report repeats."""
-    rank, size = fit.posterior.design.rotation.rows.shape
+    run, (rank, size) = fit.posterior.run, fit.posterior.design.rotation.rows.shape
+    cost = max(run.chains * run.diagnostics.sweeps, 2000) * rank * size
     equal_noise = not fit.posterior.response.observed.unequal
     return {
         name: prior
         for name, prior in alternatives(fit.settings.prior, fit.context).items()
-        if 4000 * rank * size * (1 if prior.has_indicator and equal_noise else rank / 2 + 15) <= _REFIT_BUDGET
+        if cost * (1 if prior.has_indicator and equal_noise else rank + 30) <= _REFIT_BUDGET
     }
 
 
