@@ -4,7 +4,6 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 import thinslab as ts
-from thinslab.estimator.classifier import SparseClassifier
 from thinslab.posterior.leave_one_out import leave_one_out, predicted_without
 from thinslab.posterior.readings import Predicted
 from thinslab.posterior.scoring import score_rows
@@ -46,7 +45,7 @@ def test_it_agrees_with_refits_on_the_weak_sparse_problem():
 def test_both_routes_agree_with_a_refit_under_every_likelihood(kind):
     X, y, _ = ts.make_weak_sparse(24, 4, strong=[1.0], noise_sd=0.8, random_state=0)
     model, y, extras = {
-        "classes": (SparseClassifier(), y > 0, {}),
+        "classes": (ts.SparseClassifier(), y > 0, {}),
         "student": (ts.SparseRegressor(noise_df=4), y, {}),
         "censored": (ts.SparseRegressor(), y.clip(-0.5), {"censored": -1 * (y < -0.5)}),
         "known errors": (ts.SparseRegressor(), y, {"y_sd": np.linspace(0.1, 0.8, 24)}),
@@ -94,7 +93,8 @@ def test_a_result_is_the_callers_own_and_follows_the_fit(tmp_path):
     X, y, _ = ts.make_weak_sparse(20, 5, random_state=0)
     model = ts.SparseRegressor(**QUICK).fit(X, y)
     elpd = model.loo().elpd
-    model.loo().table["log_density"] = 0.0
+    table = model.loo().table
+    table["log_density"] = 0.0
     model.save(tmp_path / "model")
     assert model.loo().elpd == elpd == pytest.approx(ts.load(tmp_path / "model").loo().elpd)
     assert model.fit(X, 1e9 * y).loo().elpd == pytest.approx(elpd - 20 * np.log(1e9), abs=1)

@@ -7,7 +7,6 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import thinslab as ts
-from thinslab.estimator.classifier import SparseClassifier
 
 FORMULA = r"$\oops{ and $"
 PLOTS = ["inclusion", "effects", "marginals", "predicted", "calibration", "traces"]
@@ -18,7 +17,7 @@ def models():
     X, y, _ = ts.make_weak_sparse(24, 3, noise_sd=0.5, random_state=0)
     X, quick = pd.DataFrame(X, columns=["a", FORMULA, *"cde"]), {"draws": 200, "n_jobs": 1, "random_state": 0}
     classes = np.where(y > 0, FORMULA, "$")
-    return ts.SparseRegressor(**quick).fit(X, y), SparseClassifier(**quick).fit(X, classes)
+    return ts.SparseRegressor(**quick).fit(X, y), ts.SparseClassifier(**quick).fit(X, classes)
 
 
 def axes():

@@ -10,7 +10,6 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import thinslab as ts
-from thinslab.estimator.classifier import SparseClassifier
 from thinslab.report.phrases import number
 
 QUICK = {"n_jobs": 1, "random_state": 0}
@@ -106,7 +105,7 @@ def test_trouble_is_at_the_top(tmp_path):
 
 def test_a_classifier_is_reported_in_its_own_terms(tmp_path):
     X, y, _ = ts.make_weak_sparse(50, 3, strong=[2], noise_sd=1, random_state=0)
-    model = SparseClassifier(draws=200, **QUICK).fit(X[:40], np.where(y[:40] > 0, "toxic", "safe"))
+    model = ts.SparseClassifier(draws=200, **QUICK).fit(X[:40], np.where(y[:40] > 0, "toxic", "safe"))
     model.report(tmp_path / "r.html", model.propose(X[40:], n=2))
     text = text_of(tmp_path / "r.html")
     assert "higher chance that the target is 'toxic'" in text and "probit regression" in text

@@ -63,6 +63,8 @@ def compare(
     """
     check_count("folds", folds, least=2)
     model = _default_model(y) if model is None else model
+    if not hasattr(model, "credible_sets"):
+        raise InputError(f"model must be a thinslab estimator, not {model!r}. Priors go in priors=[...].")
     seed = int(generator(model.random_state if random_state is None else random_state).integers(2**31))
     named = named_priors([model.prior or SpikeSlab(), *_PRIORS] if priors is None else priors)
     X, labels = _without_groups(X, groups)

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from thinslab.report import check_plots, effect_plots
+from thinslab.report import campaign_plots, check_plots, effect_plots
 
 _STYLE = {
     "svg.fonttype": "none",  # the browser sets the text, so it has every script's letters
@@ -68,4 +68,8 @@ def pictures(model: Any, proposals: pd.DataFrame | None) -> list[Picture]:
         ),
         ("Traces", "One colour for each chain. They should overlap, with no drift.", effect_plots.traces),
     ]
-    return [picture(title, caption, partial(plot, model)) for title, caption, plot in planned]
+    made = [picture(title, caption, partial(plot, model)) for title, caption, plot in planned]
+    if proposals is not None and proposals["lower"].notna().any():
+        caption = "The proposed experiments in rank order, with what each is expected to give."
+        made.append(picture("Proposals", caption, partial(campaign_plots.proposals, proposals)))
+    return made
