@@ -72,7 +72,9 @@ def figures(runs):
     signal, noise = runs[runs["effects"] > 0], runs[runs["effects"] == 0]
     found = {name: signal[name].mean() / 3 for name in ("selected", "in sets", "in sets or misses")}
     counts = {"sets": signal["sets"].sum(), "true sets": signal["true sets"].sum()}
-    return pd.Series(counts | {"FDR": signal["false share"].mean()} | found | {"noise reports": noise["anything"].mean()})
+    return pd.Series(
+        counts | {"FDR": signal["false share"].mean()} | found | {"noise reports": noise["anything"].mean()}
+    )
 
 
 def main():

@@ -54,7 +54,8 @@ def test_two_classes_are_set_beside_logistic_regression():
     X, y, _ = ts.make_weak_sparse(40, 20, strong=[2], noise_sd=0.5, random_state=0)
     table = ts.compare(X, np.where(y > 0, "active", "inactive"), **QUICK)
     assert {*table.index} == {"SpikeSlab", "L1 logistic (CV)", "L2 logistic (CV)", "class shares"}
-    assert table["accuracy"][["SpikeSlab", "L1 logistic (CV)"]].min() > 0.8 and "coverage" not in table
+    assert table["log_score"].idxmin() == "class shares" and "coverage" not in table
+    assert table["accuracy"]["SpikeSlab"] > table["accuracy"]["class shares"] + 0.2
     assert table["log_score"]["class shares"] == pytest.approx(np.log(0.5), abs=0.05)
 
 

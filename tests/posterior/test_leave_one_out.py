@@ -16,7 +16,9 @@ def from_plain_draws(model, row):
     posterior = model.posterior_
     refit = model.fit_.refit(np.delete(np.arange(model.n_rows_), row))
     signal = refit.signal(posterior.design.standard(posterior.design.scores[[row]]))
-    terms = Predicted(posterior.response.of_rows([row]), signal, 0.0, refit.standard_noise[:, None]).log_density()
+    terms = Predicted(
+        posterior.response.of_rows([row]), signal, 0.0, refit.standard_noise[:, None]
+    ).log_density()
     return logsumexp(terms) - np.log(len(terms))
 
 
@@ -56,7 +58,10 @@ def test_both_routes_agree_with_a_refit_under_every_likelihood(kind):
     for row in np.argsort(y)[[3, 15]].tolist():
         expected = pytest.approx(from_plain_draws(model, row), abs=0.12)
         assert model.loo().pointwise[row] == expected
-        assert score_rows(predicted_without(model.posterior_, model.fit_.refit, row))["log_density"][0] == expected
+        assert (
+            score_rows(predicted_without(model.posterior_, model.fit_.refit, row))["log_density"][0]
+            == expected
+        )
     assert model.loo().errors.isna().tolist() == (extras.get("censored", np.zeros(24)) != 0).tolist()
 
 

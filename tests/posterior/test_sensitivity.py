@@ -10,7 +10,14 @@ def fit(X, y, prior=None):
 def test_clear_effects_survive_the_usual_alternatives():
     table = fit(*ts.make_weak_sparse(20, 30, random_state=0)[:2]).sensitivity()
     assert sorted(table.index) == ["x0", "x1"] and table["survives"].all()
-    assert [*table] == ["as fitted", "fewer effects", "more effects", "no weak effects", "horseshoe", "survives"]
+    assert [*table] == [
+        "as fitted",
+        "fewer effects",
+        "more effects",
+        "no weak effects",
+        "horseshoe",
+        "survives",
+    ]
 
 
 def test_a_finding_does_not_survive_a_prior_that_loses_it():

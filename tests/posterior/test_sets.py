@@ -25,7 +25,8 @@ def evidence(strong, scores):
 
 
 @pytest.mark.parametrize(
-    "prior", [ts.SpikeSlab(), ts.SoftSpikeSlab(), ts.Horseshoe(), ts.RegularizedHorseshoe(), ts.Laplace(), ts.Ridge()]
+    "prior",
+    [ts.SpikeSlab(), ts.SoftSpikeSlab(), ts.Horseshoe(), ts.RegularizedHorseshoe(), ts.Laplace(), ts.Ridge()],
 )
 def test_one_set_holds_a_column_its_copy_and_its_negative(prior):
     X, noise = table(40, 8)
@@ -61,6 +62,13 @@ def test_noise_gives_nothing_but_a_reason_and_the_nearest_miss():
     assert sets == [] and model.select() == []
     assert len(sets.nearest_misses) == 1 and sets.nearest_misses[0].probability < 0.5
     assert "No predictor" in str(sets) and sets.nearest_misses[0].names[0] in str(sets)
+
+
+def test_a_dense_prior_reports_no_group_that_is_sure_only_by_its_size():
+    X, shared = table(40, 100)
+    model = fit(X + 2 * shared[:, None], shared, ts.Ridge(0.06), min_effect=0.08, draws=200)
+    assert model.posterior_.any_strong(np.arange(60)) > 0.95
+    assert model.credible_sets() == []
 
 
 def test_always_and_constant_columns_are_no_findings():
@@ -106,7 +114,9 @@ def test_probability_is_joint_and_not_a_sum():
 @given(st.integers(0, 10**6), st.floats(0.5, 0.99), st.floats(0, 1))
 def test_groups_are_disjoint_pure_and_as_probable_as_they_say(seed, coverage, min_correlation):
     rng = np.random.default_rng(seed)
-    scores = np.repeat(rng.normal(size=(25, 3)), 70, axis=1) + rng.uniform(0, 1.5) * rng.normal(size=(25, 210))
+    scores = np.repeat(rng.normal(size=(25, 3)), 70, axis=1) + rng.uniform(0, 1.5) * rng.normal(
+        size=(25, 210)
+    )
     chances = rng.dirichlet(np.full(70, rng.uniform(0.02, 2)), 3)
     strong = np.hstack([rng.multinomial(1, p, 300) for p in chances]) * (rng.random((300, 1)) < 0.98) > 0
     sets, misses = evidence(strong, scores).groups(coverage, min_correlation)

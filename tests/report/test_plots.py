@@ -40,7 +40,9 @@ def test_without_axes_a_figure_is_made(models):
 
 def test_the_marks_are_the_models_figures(models):
     model, summary = models[0], models[0].summary()
-    assert [bar.get_width() for bar in ts.plots.inclusion(model, axes()).patches] == summary["inclusion"].tolist()
+    assert [bar.get_width() for bar in ts.plots.inclusion(model, axes()).patches] == summary[
+        "inclusion"
+    ].tolist()
     ax = ts.plots.effects(model, axes(), predictors=["a"], level=0.9)
     ends = ax.collections[0].get_segments()[0][:, 0] / model.posterior_.design.scaling.sd[0]
     assert ends == pytest.approx(summary.loc["a", ["lower", "upper"]].tolist())

@@ -86,7 +86,7 @@ def test_a_notebook_shows_the_findings_as_text(hostile):
 
 def test_noise_and_a_thin_signal_are_told_apart(tmp_path):
     rng = np.random.default_rng(0)
-    X, shared = rng.normal(size=(30, 150)), rng.normal(size=(30, 1))
+    X, shared = rng.normal(size=(20, 100)), rng.normal(size=(20, 1))
     ts.SparseRegressor(**QUICK).fit(X, shared[:, 0]).report(tmp_path / "noise.html")
     assert "Nothing is shown to matter" in text_of(tmp_path / "noise.html")
     assert "Nearest miss" in text_of(tmp_path / "noise.html", "matters")

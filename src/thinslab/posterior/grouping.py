@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 LARGEST_MISS = 50
-_LARGEST_POOL = 400
+LARGEST_SET = 400
 _SPARE_SEEDS = 12
 _TIERS = (0.9, 0.7)
 _ROUNDING = 1e-9
@@ -26,6 +26,7 @@ class Evidence:
     strong: sparse.csc_array  # (D, p)
     inclusion: np.ndarray  # 0 for a column that cannot be selected
     scores: np.ndarray  # (n, p)
+    largest: int = LARGEST_SET  # members of a group, exact copies aside
 
     @cached_property
     def _directions(self) -> np.ndarray:
@@ -66,11 +67,11 @@ class Evidence:
         seeds = ranked[: _SPARE_SEEDS + min(int(2 * self.inclusion[ranked].sum()), 100)]
         for seed, correlations in zip(seeds, np.abs(self.correlations(seeds)), strict=True):
             near = ranked[(correlations[ranked] >= bar - _ROUNDING) & (ranked != seed)]
-            pool = np.append(seed, near[:_LARGEST_POOL])
+            pool = np.append(seed, near[:LARGEST_SET])
             if trimmed:
-                yield self._grow(pool, bar, coverage, LARGEST_MISS, _WORTH_ADDING)
+                yield self._grow(pool, bar, coverage, min(self.largest, LARGEST_MISS), _WORTH_ADDING)
             elif self.inclusion[pool].sum() >= coverage - 0.05:
-                yield self._grow(pool, bar, coverage, len(pool), 0.0)
+                yield self._grow(pool, bar, coverage, self.largest, 0.0)
 
     def _grow(self, pool: np.ndarray, bar: float, coverage: float, most: int, least_gain: float) -> Group:
         """From pool[0], add the column that is strong in most of the draws that have no member yet."""

@@ -7,12 +7,13 @@ import numpy as np
 
 from thinslab.errors import InputError
 from thinslab.posterior import statements
-from thinslab.posterior.grouping import Evidence, Group
+from thinslab.posterior.grouping import LARGEST_SET, Evidence, Group
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.selection import selectable_inclusion
 from thinslab.posterior.summary import central_interval
 
 STAND_IN_CORRELATION = 0.8
+_ALWAYS_TELLING = 5  # members
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def credible_sets(
         raise InputError(f"coverage must lie between 0 and 1, such as 0.95; got {coverage!r}.")
     if not 0 <= min_correlation <= 1:
         raise InputError(f"min_correlation must lie from 0 to 1, such as 0.5; got {min_correlation!r}.")
-    evidence = Evidence(posterior.strong, selectable_inclusion(posterior), posterior.design.scores)
+    inclusion, scores = selectable_inclusion(posterior), posterior.design.scores
+    evidence = Evidence(posterior.strong, inclusion, scores, _largest_telling_set(posterior))
     reached, short = evidence.groups(coverage, min_correlation)
     factors = _whole_factors(posterior, reached, coverage)
     explained = [level for name in factors for level in posterior.design.encoder.factors[name]]
@@ -72,7 +74,18 @@ def credible_sets(
     if reached or factors:
         short = [group for group in short if group.probability > 0.5]
     sets, misses = ([_describe(g, evidence, posterior, fragile) for g in part] for part in (reached, short))
-    return CredibleSets(sets, misses, factors, coverage, len(posterior.design.scores))
+    return CredibleSets(sets, misses, factors, coverage, len(scores))
+
+
+def _largest_telling_set(posterior: Posterior) -> int:
+    """A dense prior lifts a share of all effects over `min_effect`, so any large group would hold one.
+
+    A set must be smaller than the number of typical predictors that would do so half the time.
+    """
+    if posterior.min_effect is None:
+        return LARGEST_SET
+    typical = np.median(posterior.inclusion[posterior.design.selectable]).clip(1e-9, 0.5)
+    return int(np.clip(np.log(0.5) / np.log1p(-typical), _ALWAYS_TELLING, LARGEST_SET))
 
 
 def _whole_factors(posterior: Posterior, reached: list[Group], coverage: float) -> dict[str, float]:
