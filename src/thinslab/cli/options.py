@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from thinslab.cli.beliefs import BELIEF_OPTIONS, state_beliefs
 from thinslab.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from thinslab.estimator.regressor import SparseRegressor
     from thinslab.tables.sheet import Sheet
 
@@ -28,8 +31,6 @@ PRIORS = {
     "regularized-horseshoe": "RegularizedHorseshoe",
 }
 
-_POSITIVE = click.FloatRange(min=0, min_open=True)
-
 _READING = [
     click.option(
         "--id", metavar="COL", help="Column that labels the rows (with --transpose, the predictors)."
@@ -43,7 +44,14 @@ _READING = [
 
 _FITTING = [
     click.argument("data", type=INPUT_FILE),
-    click.option("--target", required=True, metavar="COL", help="Column to explain."),
+    click.option(
+        "--target",
+        "all_targets",
+        multiple=True,
+        required=True,
+        metavar="COL",
+        help="Column to explain. `fit` also takes several, or a glob.",
+    ),
     click.option("--targets", type=INPUT_FILE, help="Second file that holds the target, joined on the id."),
     *_READING,
     click.option("--smiles", multiple=True, metavar="COL", help="Column of SMILES. Repeatable."),
@@ -60,11 +68,11 @@ _FITTING = [
         "--prior",
         type=click.Choice(list(PRIORS), case_sensitive=False),
         default="spike-slab",
+        callback=lambda context, option, name: PRIORS[name],
         metavar="NAME",
         help=f"One of {', '.join(PRIORS)}. The first is the default.",
     ),
-    click.option("--expected-active", type=_POSITIVE, metavar="K", help="About how many predictors matter."),
-    click.option("--noise-floor", type=_POSITIVE, metavar="SD", help="The instrument's repeatability."),
+    *BELIEF_OPTIONS,
     click.option(
         "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Random seed (default 0)."
     ),
@@ -76,7 +84,7 @@ class FitOptions:
     """What the user asked for, in a command that fits a model to a sheet."""
 
     data: Path
-    target: str
+    all_targets: tuple[str, ...]
     targets: Path | None
     id: str | None
     sheet: str | None
@@ -92,8 +100,20 @@ class FitOptions:
     bounds: tuple[float, float] | None
     prior: str
     expected_active: float | None
+    effect_size: float | None
+    negligible: float | None
+    weak_sd: float | None
     noise_floor: float | None
+    residual_sd: float | None
+    response_range: tuple[float, float] | None
+    lasso_scale: bool
     seed: int
+
+    @property
+    def target(self) -> str:
+        if len(self.all_targets) > 1:
+            raise InputError("This command takes one --target. Run it once for each.")
+        return self.all_targets[0]
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -124,28 +144,32 @@ def _with(decorators: list[Any], command: Command) -> Command:
 
 def sheet_and_model(options: FitOptions) -> tuple["Sheet", "SparseRegressor"]:
     """The user's sheet, and the unfitted estimator that the options describe."""
-    model = _model(options)
-    return _sheet(options), model
-
-
-def _sheet(options: FitOptions) -> "Sheet":
-    from thinslab.tables.reading import read_table
     from thinslab.tables.sheet import split_sheet
 
-    frame = read_table(
+    model = unfitted_model(options)
+    sheet = split_sheet(read_data(options, options.target), options.target)
+    if len(sheet.y) > 1:  # with fewer there is no fit, and no predictors to count
+        sheet.notes.extend(state_beliefs(options, model, sheet.X, sheet.y, sheet.pool))
+    return sheet, model
+
+
+def read_data(options: FitOptions, target: str | None, *expect: str) -> "pd.DataFrame":
+    from thinslab.tables.reading import read_table
+
+    return read_table(
         options.data,
-        target=options.target,
+        target=target,
         id=options.id,
         sheet=options.sheet,
         transpose=options.transpose,
         targets=options.targets,
         decimal=options.decimal,
-        expect=[*options.smiles, *options.always, *options.use],
+        expect=[*expect, *options.smiles, *options.always, *options.use],
     )
-    return split_sheet(frame, options.target)
 
 
-def _model(options: FitOptions) -> "SparseRegressor":
+def unfitted_model(options: FitOptions) -> "SparseRegressor":
+    """All but its priors, which may depend on the table."""
     from thinslab.estimator.regressor import SparseRegressor
     from thinslab.tables.features import Features
 
@@ -159,21 +183,9 @@ def _model(options: FitOptions) -> "SparseRegressor":
         ignore=options.ignore,
     )
     return SparseRegressor(
-        _prior(options),
         always=options.always,
         features=features,
         transform="log" if options.log_target else options.bounds,
         noise_floor=options.noise_floor,
         random_state=options.seed,
     )
-
-
-def _prior(options: FitOptions) -> Any:
-    import thinslab
-
-    kind = getattr(thinslab, PRIORS[options.prior])
-    if options.expected_active is None:
-        return kind()
-    if "expected_active" not in {field.name for field in fields(kind)}:
-        raise InputError(f"--expected-active does not apply to --prior {options.prior}. Drop one of them.")
-    return kind(expected_active=options.expected_active)

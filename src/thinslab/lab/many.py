@@ -17,7 +17,7 @@ from thinslab.engine.threads import single_threaded_blas, thread_count
 from thinslab.errors import InputError
 from thinslab.files import StrPath
 from thinslab.lab.checkpoint import Checkpoint
-from thinslab.lab.parallel import run_tasks
+from thinslab.lab.parallel import run_tasks, sweep_work
 from thinslab.lab.targets import Target, separate
 from thinslab.posterior.design import Design
 from thinslab.posterior.response import Response
@@ -128,7 +128,8 @@ class _Batch:
         size = max(
             (rows.prepared[1].matrix.size for rows in shared.values() if rows.prepared), default=X.size
         )
-        yield from run_tasks(self._attempt, tasks, "Fitting targets", n_jobs, _SWEEPS * size * len(tasks))
+        work = len(tasks) * _SWEEPS * sweep_work(size)
+        yield from run_tasks(self._attempt, tasks, "Fitting targets", n_jobs, work)
 
     def _shared_rows(self, X: Any, targets: list[Target]) -> dict[bytes, _Rows]:
         """Targets that were measured in the same rows share one encoding and one decomposition."""

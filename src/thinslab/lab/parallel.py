@@ -11,7 +11,13 @@ from thinslab.progress import progress_bar
 
 Result = TypeVar("Result")
 
-_WORTH_PROCESSES = 2e8  # sweeps × rows × predictors: a few seconds, which is what starting them takes
+_WORTH_PROCESSES = 8e9  # a few times what starting them takes
+_FIXED_WORK = 10_000
+
+
+def sweep_work(cells: int) -> int:
+    """Very roughly the nanoseconds of one sweep over a table with this many cells."""
+    return _FIXED_WORK + cells
 
 
 def run_tasks(
@@ -21,7 +27,7 @@ def run_tasks(
     n_jobs: int | None,
     work: float,
 ) -> Iterator[Result]:
-    """Yield `function(*task)` for each task as it finishes. `work` is a rough count of their arithmetic."""
+    """Yield `function(*task)` for each task as it finishes. `work` sums their `sweep_work`."""
     workers = _workers(n_jobs, work if len(tasks) > 1 else 0)
     # The sampler is compiled for writable arrays, so the large ones are shared copy-on-write.
     parallel = joblib.Parallel(workers, return_as="generator_unordered", mmap_mode="c")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from thinslab.engine.threads import single_threaded_blas
 from thinslab.errors import InputError
-from thinslab.lab.parallel import run_tasks
+from thinslab.lab.parallel import run_tasks, sweep_work
 from thinslab.lab.posterior_so_far import PosteriorSoFar
 from thinslab.lab.stated_effects import StatedEffects
 from thinslab.lab.trials import Outcome
@@ -16,7 +16,7 @@ Scenario = StatedEffects | PosteriorSoFar
 
 _BATCH = 10  # replicates in a task
 _SCOUTS = 20  # replicates that find the right order of size
-_SWEEPS = 100  # about, in a replicate
+_SWEEPS = 300  # about, in a replicate
 _CLOSE = 0.05  # the search ends when its two sizes differ by this share
 _MOST_ROWS, _MOST_CELLS = 1024, 4_000_000
 
@@ -36,10 +36,13 @@ class PowerStudy:
         todo = [
             (size, batch) for size in sizes for batch in batches if (size, batch[-1]) not in self.outcomes
         ]
-        rows = sum((self.scenario.measured + size) * len(batch) for size, batch in todo)
+        work = sum(
+            len(batch) * sweep_work((self.scenario.measured + size) * self.scenario.size)
+            for size, batch in todo
+        )
         tasks = [(self.scenario, self.seed, size, batch) for size, batch in todo]
         title = f"Simulating n = {', '.join(str(self.scenario.measured + size) for size in sizes)}"
-        for done in run_tasks(_replicates, tasks, title, self.n_jobs, _SWEEPS * rows * self.scenario.size):
+        for done in run_tasks(_replicates, tasks, title, self.n_jobs, _SWEEPS * work):
             self.outcomes |= done
 
     def power(self, size: int, replicates: int) -> float:
