@@ -85,6 +85,13 @@ def test_a_factor_counts_when_no_level_does():
     assert "some level of 'solvent'" in str(sets) and "No predictor" not in str(sets)
 
 
+def test_two_levels_are_one_finding_about_their_factor():
+    X, noise = table(30, 3)
+    [found] = fit(X.assign(base=["KOH", "NaH"] * 15), np.tile([0, 3], 15) + 0.1 * noise).credible_sets()
+    assert found.factor == "base" and not found.ambiguous
+    assert found.effect == pytest.approx(3 if found.names[0] == "base=NaH" else -3, abs=0.15)
+
+
 def test_a_finding_that_rests_on_one_row_says_so():
     X, y = table(20)
     y[7] = 12

@@ -74,17 +74,19 @@ def sensitivity(posterior: Posterior, refit: Callable[..., Posterior], priors: P
 
 
 def label(found: CredibleSet) -> str:
+    if found.factor is not None:
+        return found.factor
     if len(found) <= 3:
         return " or ".join(found.names)
     return f"{found.names[0]} or {len(found) - 1} like it"
 
 
 def _findings(posterior: Posterior, by_prior: list[CredibleSets]) -> dict[str, np.ndarray]:
-    own = by_prior[0]
-    candidates = [(label(found), found.positions) for found in (*own, *own.nearest_misses)]
-    findings = {name: np.array(columns) for name, columns in candidates}
+    factors, findings = posterior.design.encoder.factors, dict[str, np.ndarray]()
     for sets in by_prior:
         taken = np.concatenate([[-1], *findings.values()])
-        findings |= {label(f): np.array(f.positions) for f in sets if not np.isin(f.positions, taken).any()}
-        findings |= {f"some level of {name}": posterior.design.encoder.factors[name] for name in sets.factors}
+        shown = [*sets, *sets.nearest_misses] if sets is by_prior[0] else sets
+        offered = {label(found): np.array(found.positions) for found in shown}
+        offered |= {name: factors[name] for name in sets.factors}
+        findings |= {name: columns for name, columns in offered.items() if not np.isin(columns, taken).any()}
     return findings

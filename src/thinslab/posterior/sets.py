@@ -27,7 +27,13 @@ class CredibleSet:
     interval: tuple[float, float]  # central, 90%
     stand_ins: dict[str, float]  # predictors outside the set that track the first, with their correlations
     rests_on: Hashable | None  # the one row without which the evidence for the first goes
+    factor: str | None  # the categorical column, if the members are several of its levels
     positions: list[int] = field(repr=False)
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether the set leaves open which column of the table matters."""
+        return len(self) > 1 and self.factor is None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -69,11 +75,11 @@ def credible_sets(
     evidence = Evidence(posterior.strong, inclusion, scores, _largest_telling_set(posterior))
     reached, short = evidence.groups(coverage, min_correlation)
     factors = _whole_factors(posterior, reached, coverage)
-    explained = [level for name in factors for level in posterior.design.encoder.factors[name]]
-    short = [group for group in short if group.members[0] not in explained]
-    if reached or factors:
-        short = [group for group in short if group.probability > 0.5]
     sets, misses = ([_describe(g, evidence, posterior, fragile) for g in part] for part in (reached, short))
+    if sets or factors:
+        whole = [*factors, *(found.factor for found in sets if found.factor)]
+        explained = [level for name in whole for level in posterior.design.encoder.factors[name]]
+        misses = [miss for miss in misses if miss.probability > 0.5 and miss.positions[0] not in explained]
     return CredibleSets(sets, misses, factors, coverage, len(scores))
 
 
@@ -106,18 +112,24 @@ def _describe(
     with_first = evidence.correlations(members[0])
     close = np.setdiff1d(np.flatnonzero(np.abs(with_first) >= STAND_IN_CORRELATION), members)
     close = close[np.argsort(-np.abs(with_first[close]), kind="stable")]
-    effects = posterior.coef_of(members) @ _slopes_on_first(posterior, members)
-    lower, upper = central_interval(effects, 0.9)
+    factors = posterior.design.encoder.factors
+    factor = next(
+        (name for name in factors if len(members) > 1 and np.isin(members, factors[name]).all()), None
+    )
+    moved = members if factor is None else np.append(members, np.setdiff1d(factors[factor], members))
+    slopes = _slopes_on_first(posterior, moved)
+    lower, upper = central_interval(posterior.coef_of(moved) @ slopes, 0.9)
     return CredibleSet(
         names=[names[at] for at in members],
         probability=group.probability,
         min_correlation=float(np.abs(evidence.correlations(members, members)).min())
         if members[1:].size
-        else 1,
-        effect=float(posterior.mean_coef[members] @ _slopes_on_first(posterior, members)),
+        else 1.0,
+        effect=float(posterior.mean_coef[moved] @ slopes),
         interval=(float(lower), float(upper)),
         stand_ins={names[at]: float(with_first[at]) for at in close},
         rests_on=fragile.get(names[members[0]]),
+        factor=factor,
         positions=members.tolist(),
     )
 

@@ -26,7 +26,9 @@ def at_least(correlation: float) -> str:
 
 def line(found: "CredibleSet") -> str:
     subject = listed(found.names, 6)
-    if len(found) > 1:
+    if found.factor is not None:
+        subject = f"{listed([found.factor])} (levels {subject})"
+    elif len(found) > 1:
         subject = f"one of {len(found)} ({subject}; |r| at least {at_least(found.min_correlation)})"
     return f"{subject}: {percent(found.probability)}"
 
@@ -42,7 +44,7 @@ def why_nothing(sets: "CredibleSets") -> str:
     if sets.nearest_misses and sets.nearest_misses[0].probability > 0.5:
         return (
             f"{opening} There is a lead, but {counted(sets.rows, 'row')} cannot rule out chance or other "
-            "predictors. More rows would settle it."
+            "predictors. More rows are needed."
         )
     return (
         f"{opening} None is even likelier than not: any effects are too small, or shared among too many "

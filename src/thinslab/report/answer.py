@@ -8,6 +8,7 @@ from thinslab.posterior.scoring import standard_error
 from thinslab.posterior.sets import CredibleSet, CredibleSets
 from thinslab.report.phrases import effect_scale, number
 
+_HEADLINE_LEAD = 0.8
 _CLEAR_GAIN = 1.3  # standard errors, as in the notes of a fit
 
 
@@ -35,26 +36,33 @@ class Finding:
         step = (
             "per unit" if not level else "against the rest" if len(found) > 1 else "against the average level"
         )
+        title = f"One of {len(found)} correlated predictors" if found.ambiguous else found.factor or first
         lower, upper = map(number, found.interval)
         effect = (
             f"{'Higher ' * (not level)}{first} goes with {outcome}: {size} {step}"
-            f"{', counting the whole group' * (len(found) > 1)} (90% interval {lower} to {upper})."
+            f"{', counting the whole group' * found.ambiguous} (90% interval {lower} to {upper})."
         )
-        return cls(found, first if len(found) == 1 else f"One of {len(found)} correlated predictors", effect)
+        return cls(found, title, effect)
 
 
-def headline(sets: CredibleSets, target: str, loo: LeaveOneOut | None = None) -> str:
-    names = [found.names[0] if len(found) == 1 else f"a group led by {found.names[0]}" for found in sets]
+def headline(sets: CredibleSets, target: str, loo: LeaveOneOut) -> str:
+    names = [*map(_called, sets)]
     names += sets.factors
     if len(names) > 4:
         return f"{len(names)} predictors or groups of predictors matter for {target}."
     if names:
         subject = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        subject = "A" + subject[1:] if sets and len(sets[0]) > 1 else subject
+        subject = "A" + subject[1:] if sets and sets[0].ambiguous else subject
         return f"{subject} matter{'s' * (len(names) == 1)} for {target}."
-    if loo is not None and predicts(loo):
+    if sets.nearest_misses and (lead := sets.nearest_misses[0]).probability >= _HEADLINE_LEAD:
+        return f"Nothing is established for {target}, but the evidence points to {_called(lead)}."
+    if predicts(loo):
         return f"Together the predictors carry a signal for {target}, but none can be singled out."
     return f"Nothing is shown to matter for {target}."
+
+
+def _called(found: CredibleSet) -> str:
+    return f"a group led by {found.names[0]}" if found.ambiguous else found.factor or found.names[0]
 
 
 def predicts(loo: LeaveOneOut) -> bool:

@@ -65,14 +65,14 @@ def _replicates(posterior: Posterior) -> list[Check]:
     repeats = pd.Series(replicate_labels(posterior.design.scores)).duplicated().sum()
     text = (
         f"The predictors of {counted(repeats, 'row')} repeat those of another, so leaving one out "
-        "flatters the model on new conditions. `thinslab compare` holds replicates out together."
+        "flatters the model on new conditions. The compare command holds replicates out together."
     )
     return [Check(False, text)] if repeats else []
 
 
 def _priors(sets: CredibleSets, table: pd.DataFrame) -> list[Check]:
     others = counted(len(table.columns) - 2, "other prior")
-    own = [*map(label, sets), *(f"some level of {name}" for name in sets.factors)]
+    own = [*map(label, sets), *sets.factors]
     weak = [name for name in own if not table["survives"][name]]
     rest = table.drop(index=own, columns=[FITTED, "survives"])
     new = rest.index[rest.max(axis=1) >= sets.coverage]
