@@ -41,8 +41,16 @@ def test_a_group_column_is_kept_in_one_fold_and_is_no_predictor():
     frame = pd.DataFrame(X, columns=[*"abcd"]).assign(Batch=np.arange(24) // 4)
     table = ts.compare(frame, y, groups="batch", **QUICK)
     assert not np.ptp(np.reshape(table.attrs["folds"], (6, 4)), axis=1).any()
-    assert "Batch" not in " ".join(table.attrs["notes"])
+    assert "Used 4 numeric columns" in table.attrs["notes"][0]
     assert table.equals(ts.compare(frame[[*"abcd"]], y, groups=frame["Batch"], **QUICK))
+
+
+def test_a_molecule_column_can_group_and_still_predict():
+    pytest.importorskip("rdkit")
+    frame = pd.DataFrame({"smiles": ["C" * k + "O" for k in range(1, 7)] * 2, "T": [20] * 6 + [60] * 6})
+    table = ts.compare(frame, np.arange(12.0), groups="smiles", **QUICK)
+    assert "RDKit descriptors" in table.attrs["notes"][0]
+    assert table.attrs["folds"][:6] == table.attrs["folds"][6:]
 
 
 def test_rivals_leave_always_columns_unshrunk():

@@ -7,6 +7,7 @@ import click
 
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
 from thinslab.cli.printing import print_notes, print_table
+from thinslab.cli.scheduling import scheduler_option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,10 +26,11 @@ _HEADINGS = {
 @click.option("--group", metavar="COL", help="Rows that share this column's value stay in one fold.")
 @click.option("--folds", type=click.IntRange(min=2), default=10, metavar="K", help="How many (default 10).")
 @click.option("--out", type=OUTPUT_FILE, metavar="FILE.csv", help="Also write the figures to this file.")
+@scheduler_option
 def command(options: FitOptions, group: str | None, folds: int, out: Path | None) -> None:
     """Cross-validate the priors beside lasso and ridge.
 
-    Replicates always stay in one fold. The column named by --group is not used as a predictor.
+    Replicates always stay in one fold. The column named by --group is no predictor, unless it holds SMILES.
     """
     from thinslab.lab.compare import compare
     from thinslab.tables.writing import check_output

@@ -8,28 +8,35 @@ import click
 
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
 from thinslab.cli.printing import print_fit, print_notes, warnings_as_notes
+from thinslab.errors import InputError
 
 if TYPE_CHECKING:
     from thinslab.estimator.regressor import SparseRegressor
+    from thinslab.posterior.sets import CredibleSet
 
 
 @click.command("fit")
 @fit_options
 @click.option("--out", type=OUTPUT_FILE, metavar="MODEL", help="Save the model, for `thinslab predict`.")
+@click.option("--report", type=OUTPUT_FILE, metavar="FILE.html", help="Also write the findings as one page.")
 @click.option("--json", "as_json", is_flag=True, help="Print every predictor, as one JSON object.")
-def command(options: FitOptions, out: Path | None, as_json: bool) -> None:
+def command(options: FitOptions, out: Path | None, report: Path | None, as_json: bool) -> None:
     """Find which predictors matter, by how much, and how surely.
 
     DATA is CSV or TSV (plain or .gz), xlsx or Parquet. Rows with a number in the target cell are fitted.
     """
     from thinslab.tables.writing import check_output
 
-    check_output(out, options.inputs)
+    for path in (out, report):
+        check_output(path, options.inputs)
+    if out and report and out.resolve() == report.resolve():
+        raise InputError(f"--out and --report both name {out}. Give each a file of its own.")
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
     with warnings_as_notes() as warned:
         model.fit(sheet.X, sheet.y, pool=sheet.pool)
     model.notes_[:] = list(dict.fromkeys([*sheet.notes, *model.notes_, *warned]))
+    model.target_name_ = str(sheet.y.name)
     if out is not None:
         model.save(out)
     print_notes(model.notes_)
@@ -37,10 +44,13 @@ def command(options: FitOptions, out: Path | None, as_json: bool) -> None:
         click.echo(json.dumps(_as_object(model), indent=2))
     else:
         print_fit(model)
+    if report is not None:
+        model.report(report)
 
 
 def _as_object(model: "SparseRegressor") -> dict[str, Any]:
     summary = model.summary()[["inclusion", "mean", "sd", "lower", "upper"]]
+    sets = model.credible_sets()
     return {
         "n_rows": int(model.n_rows_),
         "n_predictors": len(summary),
@@ -48,4 +58,10 @@ def _as_object(model: "SparseRegressor") -> dict[str, Any]:
         "notes": model.notes_,
         "predictors": summary.reset_index(names="name").to_dict("records"),
         "factors": model.factor_inclusion_.to_dict(),
+        "sets": [*map(_set_as_object, sets)],
+        "nearest_misses": [*map(_set_as_object, sets.nearest_misses)],
     }
+
+
+def _set_as_object(found: "CredibleSet") -> dict[str, Any]:
+    return {name: getattr(found, name) for name in ("names", "probability", "min_correlation", "stand_ins")}

@@ -42,9 +42,10 @@ def print_table(frame: "pd.DataFrame", out: Path | None) -> None:
 
 
 def print_fit(model: "SparseRegressor") -> None:
-    """Print the strongest predictors, the factors and the convergence of a fitted model."""
+    """Print a fitted model's credible sets, strongest predictors, factors and convergence."""
     from rich.console import Console
 
+    from thinslab.posterior.statements import account
     from thinslab.tables.names import counted
 
     console = Console(markup=False, emoji=False, highlight=False)
@@ -57,6 +58,9 @@ def print_fit(model: "SparseRegressor") -> None:
         f"{counted(model.n_rows_, 'row')}, {counted(len(summary), 'predictor')}: "
         f"{likely or 'none'} with inclusion above 0.5.\n"
     )
+    for line in account(model.credible_sets()):
+        console.print(_printable(line), soft_wrap=True)
+    console.print()
     console.print(_predictors_table(shown, model))
     if len(shown) < len(summary):
         console.print(f"({len(summary) - len(shown):,} more; --json lists all.)")
@@ -95,13 +99,14 @@ def _factors_table(inclusion: "pd.Series") -> "Table":
 
 
 def _legend(model: "SparseRegressor") -> str:
+    from thinslab.report.phrases import effect_scale
+
     strong = "" if model.min_effect_ is None else f" (above {model.min_effect_:.3g} per SD of the predictor)"
-    transform = model.get_params()["transform"]
-    scale = "" if transform is None else "log " if transform == "log" else "logit of the "
+    scale = effect_scale(model.posterior_.response, "target")
     levels = "; a level is compared with the average level" if len(model.factor_inclusion_) else ""
     return (
         f"Inclusion is the probability of a strong effect{strong}.\n"
-        f"An effect is the change in the {scale}target per unit of the predictor{levels}."
+        f"An effect is the change in the {scale} per unit of the predictor{levels}."
     )
 
 

@@ -1,41 +1,32 @@
 """The priors beside cross-validated lasso and ridge, on the user's own table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import clone
 
 import thinslab
-from thinslab.engine.threads import single_threaded_blas, thread_count
 from thinslab.errors import InputError
 from thinslab.fitting import generator
-from thinslab.lab.folds import Split, linked_rows, splits
-from thinslab.lab.rivals import rival_predictions
-from thinslab.posterior.prediction import Forecast
-from thinslab.posterior.readings import Predicted
-from thinslab.posterior.response import Response
-from thinslab.posterior.scoring import Scores, replicate_labels, score_rows, standard_error
+from thinslab.lab.folds import Split, splits
+from thinslab.lab.held_out import Problem
+from thinslab.lab.parallel import run_tasks
+from thinslab.posterior.scoring import Scores, standard_error
 from thinslab.posterior.sensitivity import Priors, named_priors
-from thinslab.posterior.table_notes import table_notes
-from thinslab.priors.base import Prior
 from thinslab.priors.distributions import check_count
 from thinslab.priors.horseshoe import RegularizedHorseshoe
 from thinslab.priors.laplace import Laplace
 from thinslab.priors.ridge import Ridge
 from thinslab.priors.spike_slab import SpikeSlab
-from thinslab.progress import progress_bar
 from thinslab.tables.columns import columns_of
 from thinslab.tables.features import Features
-from thinslab.tables.names import counted, listed, require
+from thinslab.tables.identifiers import is_smiles_name
+from thinslab.tables.names import counted, listed, locate, require
 
 _PRIORS = (SpikeSlab(), RegularizedHorseshoe(), Laplace(), Ridge())
-_FOLD_DRAWS = 250  # per chain; predictions settle long before inclusion probabilities do
-_INNER_FOLDS = 5
-_FEWEST_GROUPS = 4
-_WORTH_PROCESSES = 20_000  # cells; below this, starting workers takes longer than the work
+_SWEEPS = 1000  # in one fit, roughly
 
 
 def compare(
@@ -67,18 +58,14 @@ def compare(
         raise InputError(f"model must be a thinslab estimator, not {model!r}. Priors go in priors=[...].")
     seed = int(generator(model.random_state if random_state is None else random_state).integers(2**31))
     named = named_priors([model.prior or SpikeSlab(), *_PRIORS] if priors is None else priors)
-    X, labels = _without_groups(X, groups)
-    problem = _Problem.of(model, X, y, {"y_sd": y_sd, "censored": censored}, pool, labels, seed)
+    X = X.to_pandas() if hasattr(X, "to_pandas") else X if hasattr(X, "iloc") else np.asarray(X)
+    labels, model = _grouping(X, groups, clone(model))
+    problem = Problem.of(model, X, y, {"y_sd": y_sd, "censored": censored}, pool, labels, seed)
     outer = splits(problem.groups, problem.strata, folds, seed)
-    workers = 1 if n_jobs is None and problem.cells < _WORTH_PROCESSES else thread_count(n_jobs)
-    tasks = (delayed(problem.score_fold)(split, named) for split in outer)
-    parts: list[pd.DataFrame] = []
-    with progress_bar("Cross-validating") as report:
-        report(0, len(outer))
-        for part in Parallel(n_jobs=workers, return_as="generator")(tasks):
-            parts.append(part)
-            report(len(parts), len(outer))
-    return _ranked(pd.concat(parts), problem, outer)
+    tasks = [(split, named) for split in outer]
+    work = len(outer) * len(named) * _SWEEPS * problem.cells
+    parts = run_tasks(problem.score_fold, tasks, "Cross-validating", n_jobs, work)
+    return _ranked(pd.concat(list(parts)), problem, outer)
 
 
 def _default_model(y: Any) -> Any:
@@ -86,125 +73,26 @@ def _default_model(y: Any) -> Any:
     return thinslab.SparseClassifier() if two_valued else thinslab.SparseRegressor()
 
 
-def _without_groups(X: Any, groups: Any) -> tuple[Any, np.ndarray | None]:
-    X = X.to_pandas() if hasattr(X, "to_pandas") else X if hasattr(X, "iloc") else np.asarray(X)
+def _grouping(X: Any, groups: Any, model: Any) -> tuple[np.ndarray | None, Any]:
+    """Each row's group, and the model told to ignore that column, unless it is molecules or `always` in."""
     if not isinstance(groups, str):
         if groups is not None and np.shape(groups) != (len(X),):
             raise InputError(f"groups must be a column's name, or one label for each of the {len(X):,} rows.")
-        return X, None if groups is None else np.asarray(groups, dtype=object)
+        return None if groups is None else np.asarray(groups, dtype=object), model
     if not hasattr(X, "columns"):
         raise InputError(f"groups={groups!r} names a column, but X has no names. Give a label for each row.")
-    if groups == X.index.name:
-        return X, X.index.to_numpy(dtype=object)
-    at = require(groups, [str(name) for name in X.columns], "--group")
-    cells = columns_of(X.iloc[:, [at]]).spelled_out(0)
-    return X.iloc[:, np.arange(X.shape[1]) != at], np.where(cells == "", None, cells)  # type: ignore[call-overload]
+    table, features = columns_of(X), model.features or Features()
+    if X.index.name is not None and locate([groups], [*table.names, str(X.index.name)]) == [len(table.names)]:
+        return X.index.to_numpy(dtype=object), model
+    at = require(groups, table.names, "--group")
+    wanted = [name for name in (*features.smiles, *np.atleast_1d(model.always)) if isinstance(name, str)]
+    if not is_smiles_name(table.names[at]) and at not in locate(wanted, table.names):
+        model.set_params(features=replace(features, ignore=(*features.ignore, table.names[at])))
+    cells = table.spelled_out(at)
+    return np.where(cells == "", None, cells), model  # type: ignore[call-overload]
 
 
-@dataclass(frozen=True, eq=False)
-class _Problem:
-    model: Any
-    X: Any
-    pool: Any
-    response: Response  # of every row
-    groups: np.ndarray
-    notes: list[str]
-    cells: int
-
-    @classmethod
-    def of(
-        cls,
-        model: Any,
-        X: Any,
-        y: Any,
-        extras: dict[str, Any],
-        pool: Any,
-        labels: np.ndarray | None,
-        seed: int,
-    ) -> "_Problem":
-        """Reading the whole table once lets bad input be refused in the user's own terms."""
-        model = clone(model).set_params(n_jobs=1, random_state=seed, draws=model.draws or _FOLD_DRAWS)
-        given = {name: value for name, value in extras.items() if value is not None}
-        whole = clone(model).set_params(prior=Ridge(), chains=1, draws=10).fit(X, y, pool=pool, **given)
-        design = whole.posterior_.design
-        if design.encoder.id_column in design.encoder.columns:  # a fold's gaps could hide a running number
-            model.set_params(features=replace(model.features or Features(), id=design.encoder.id_column))
-        groups = linked_rows(replicate_labels(design.scores), *([] if labels is None else [labels]))
-        notes = table_notes(whole.notes_, whole.posterior_, whole.fit_.outliers, whole.fragile_)
-        problem = cls(model, X, pool, whole.posterior_.response, groups, notes, design.scores.size)
-        problem._check_groups()
-        return problem
-
-    @property
-    def strata(self) -> np.ndarray:
-        return (self.response.values * self.response.binary).astype(int)
-
-    def _check_groups(self) -> None:
-        count = len(np.unique(self.groups))
-        if count < _FEWEST_GROUPS:
-            raise InputError(
-                f"The rows form only {counted(count, 'group')}, once replicates are kept together; comparing "
-                f"needs at least {_FEWEST_GROUPS}. Add rows that differ, or use finer groups."
-            )
-        if (
-            min(len(np.unique(self.groups[self.strata == s])) for s in np.unique(self.strata))
-            < _FEWEST_GROUPS
-        ):
-            raise InputError(
-                f"Comparing needs each class in at least {_FEWEST_GROUPS} separate rows or groups. "
-                "Add rows of the rarer class, or use finer groups."
-            )
-
-    def score_fold(self, split: Split, priors: dict[str, Prior]) -> pd.DataFrame:
-        """The held-out rows' scores, by method and row."""
-        train, test = split
-        scored = {}
-        for name, prior in priors.items():
-            posterior = self._fitted(prior, train).posterior_
-            rows = posterior.design.encoder.transform(self._rows(test))
-            readings = replace(
-                self.response.of_rows(test), origin=posterior.response.origin, unit=posterior.response.unit
-            )
-            with single_threaded_blas():
-                forecast = Forecast.at(posterior, rows, self.model.extrapolate)
-                scored[name] = score_rows(_predicted(forecast, readings))
-        inner = splits(self.groups[train], self.strata[train], _INNER_FOLDS, self.model.random_state)
-        with single_threaded_blas():
-            rivals = rival_predictions(posterior, forecast.standard, readings, inner)
-        if clash := rivals.keys() & scored.keys():
-            raise InputError(f"{clash.pop()!r} names a rival method. Give that prior another name.")
-        scored |= {name: score_rows(predicted) for name, predicted in rivals.items()}
-        return pd.concat({name: table.set_axis(test) for name, table in scored.items()})
-
-    def _rows(self, rows: np.ndarray) -> Any:
-        return self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
-
-    def _fitted(self, prior: Prior, train: np.ndarray) -> Any:
-        known = self.response.of_rows(train)
-        given = {
-            name: value
-            for name, value in (("y_sd", known.sd), ("censored", known.censored))
-            if value is not None
-        }
-        try:
-            return (
-                clone(self.model)
-                .set_params(prior=prior)
-                .fit(self._rows(train), known.values, pool=self.pool, **given)
-            )
-        except InputError as error:
-            raise InputError(f"With one fold held out, the other rows cannot be fitted. {error}") from None
-
-
-def _predicted(forecast: Forecast, readings: Response) -> Predicted:
-    """A kernel that keeps the variance widens each draw, or small noise would leave gaps between them."""
-    signal = forecast.joint_signal()
-    share, centre = len(signal) ** -0.4, signal.mean(axis=0)
-    means = centre + np.sqrt(1 - share) * (signal - centre)
-    return Predicted(readings, means, share * signal.var(axis=0), forecast.posterior.standard_noise[:, None])
-
-
-def _ranked(rows: pd.DataFrame, problem: _Problem, outer: list[Split]) -> pd.DataFrame:
+def _ranked(rows: pd.DataFrame, problem: Problem, outer: list[Split]) -> pd.DataFrame:
     scores = {
         name: Scores(rows.loc[name].sort_index(), problem.response.binary) for name in rows.index.unique(0)
     }
@@ -213,8 +101,8 @@ def _ranked(rows: pd.DataFrame, problem: _Problem, outer: list[Split]) -> pd.Dat
     table = pd.DataFrame.from_dict(figures, orient="index").rename_axis("method")
     table = table.sort_values("log_score", ascending=False, kind="stable")
     folds = np.empty(len(problem.groups), int)
-    for fold, (_, test) in enumerate(outer):
-        folds[test] = fold
+    for number, (_, test) in enumerate(outer):
+        folds[test] = number
     held = f"Held out {counted(len(folds), 'row')} in {counted(len(outer), 'fold')}"
     if (count := len(np.unique(problem.groups))) < len(folds):
         held += f", keeping each of {counted(count, 'group')} (replicates included) in one fold"
