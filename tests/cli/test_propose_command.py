@@ -67,6 +67,13 @@ def test_a_blank_sheet_gets_a_starting_batch(tmp_path):
     assert "not written" in result.stderr and not (tmp_path / "next.html").exists()
 
 
+@pytest.mark.parametrize("results", [[1.0], [1.0, 2.0], [0.0] * 6])
+def test_too_little_to_fit_is_no_error(results):
+    pd.read_csv("pool.csv").assign(y=pd.Series(results)).to_csv("few.csv", index=False)
+    written = table_of(run("propose few.csv --target y"))
+    assert len(written) == 5 and written["mean"].isna().all()
+
+
 def test_an_id_that_looks_like_a_formula_stays_text(tmp_path):
     sheet = tmp_path / "sheet.csv"
     sheet.write_text(sheet.read_text().replace("\n059,", "\n=1+1,"))

@@ -33,6 +33,13 @@ def test_results_stay_hidden_until_picked():
     assert replayed(y=noise).summary()["share"].max() < 0.3
 
 
+def test_another_outcome_is_hidden_too():
+    noise = np.random.default_rng(1).standard_normal(len(y))
+    table = pd.DataFrame(X).add_prefix("x").assign(purity=noise + 0.1 * X[:, 5])
+    result = replayed(table, noise, pool=table[:5].assign(purity=np.nan), starts=1)
+    assert result.summary()["share"].max() < 0.4 and any("'purity'" in note for note in result.notes)
+
+
 def test_a_seed_repeats_and_more_starts_keep_the_first(result):
     again = replayed(goal="min", starts=1).history
     pd.testing.assert_frame_equal(again, result.history[: len(again)])

@@ -52,7 +52,9 @@ def command(
         raise InputError(f"--plot {plot} must end in one of {', '.join(_PICTURES)}.")
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
-    result = backtest(sheet.X, sheet.y, model, goal=goal, random_state=options.seed, **campaign)
+    result = backtest(
+        sheet.X, sheet.y, model, goal=goal, pool=sheet.pool, random_state=options.seed, **campaign
+    )
     legend = (
         f"share is of the best {result.top} rows; gap is to the very best, in SDs; _se is a standard error."
     )

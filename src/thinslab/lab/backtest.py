@@ -15,7 +15,7 @@ from thinslab.lab.candidates import rows_at
 from thinslab.lab.parallel import run_tasks
 from thinslab.lab.proposals import Request, check_count
 from thinslab.lab.replay import METHODS, Replay
-from thinslab.tables.encoder import fit_encoder
+from thinslab.tables.encoder import Encoded, Encoder, fit_encoder
 from thinslab.tables.names import counted, listed
 from thinslab.tables.target import TargetTransform, target_notes
 
@@ -71,26 +71,24 @@ def backtest(
     starts: int = 10,
     top: int | None = None,
     methods: Sequence[str] = tuple(METHODS),
+    pool: Any = None,
     n_jobs: int | None = None,
     random_state: int | None = None,
 ) -> Backtest:
     """Replay campaigns of `initial` random rows and `rounds` batches, from the same `starts` for each method.
 
     `model` is an unfitted estimator, by default `SparseRegressor()`. `top` is how many rows count as the
-    best: by default 20, or a tenth of a table with fewer than 200 rows.
+    best: by default 20, or a tenth of a table with fewer than 200 rows. `pool` holds unmeasured rows, if
+    there are any: a column that most of them leave blank is another outcome, and is hidden too.
     """
     request = Request.of(batch, goal, strategy, margin)
-    for name, count in (
-        ("initial", initial),
-        ("rounds", rounds),
-        ("starts", starts),
-        ("top", 1 if top is None else top),
-    ):
+    counts = {"initial": initial, "rounds": rounds, "starts": starts, "top": 1 if top is None else top}
+    for name, count in counts.items():
         check_count(name, count)
     if not methods or set(methods) - set(METHODS):
         raise InputError(f"methods must be a list of some of {listed(METHODS)}, not {methods!r}.")
     model = thinslab.SparseRegressor() if model is None else model
-    replay, notes = prepare_replay(X, y, model, request, initial, rounds)
+    replay, notes = prepare_replay(X, y, model, request, initial, rounds, pool)
     top = top or min(20, max(1, len(replay.values) // 10))
     if top > len(replay.values):
         raise InputError(f"top is {top:,}, but the table has only {counted(len(replay.values), 'row')}.")
@@ -106,34 +104,47 @@ def backtest(
 
 
 def prepare_replay(
-    X: Any, y: Any, model: Any, request: Request, initial: int, rounds: int
+    X: Any, y: Any, model: Any, request: Request, initial: int, rounds: int, pool: Any = None
 ) -> tuple[Replay, list[str]]:
     table = X.to_pandas() if hasattr(X, "to_pandas") else X if isinstance(X, pd.DataFrame) else np.asarray(X)
-    encoder, encoded = fit_encoder(table, model.features)
+    encoder, encoded = fit_encoder(table, model.features, pool=pool)
     values = _results(y, encoded.labels)
     transform = TargetTransform.of(model.get_params().get("transform"), pd.Series(values, encoded.labels))
     notes = encoded.notes + target_notes(values, encoded, encoder, transform)
-    repeats = (
-        np.zeros(len(values), dtype=bool) if encoded.keys is None else pd.Index(encoded.keys).duplicated()
-    )
+    kept = _first_of_each_molecule(encoded, notes)
+    rounds = _possible_rounds(len(kept), initial, request.size, rounds, notes)
+    table = rows_at(table if pool is None else _known_beforehand(table, encoder), kept)
+    return Replay(table, values[kept], encoded.matrix[kept], encoder, model, request, initial, rounds), notes
+
+
+def _known_beforehand(table: Any, encoder: Encoder) -> pd.DataFrame:
+    """Blank the columns that were left out, since a replay's candidates would give other outcomes away."""
+    frame, used = pd.DataFrame(table).copy(), {*encoder.input_columns, encoder.id_column}
+    frame[frame.columns[[name not in used for name in encoder.columns]]] = np.nan
+    return frame
+
+
+def _first_of_each_molecule(encoded: Encoded, notes: list[str]) -> np.ndarray:
+    repeats = pd.Index(encoded.keys or range(len(encoded.labels))).duplicated()
     if repeats.any():
         notes.append(
             f"Left out rows that repeat a molecule and conditions: {listed(encoded.labels[repeats])}."
         )
-    kept = np.flatnonzero(~repeats)
-    if not _FEWEST_INITIAL <= initial < len(kept):
+    return np.flatnonzero(~repeats)
+
+
+def _possible_rounds(rows: int, initial: int, batch: int, rounds: int, notes: list[str]) -> int:
+    if not _FEWEST_INITIAL <= initial < rows:
         raise InputError(
             f"initial is {initial:,}. It must be at least {_FEWEST_INITIAL}, and fewer than the table's "
-            f"{counted(len(kept), 'measured row')}."
+            f"{counted(rows, 'measured row')}."
         )
-    if (possible := math.ceil((len(kept) - initial) / request.size)) <= rounds:
+    if (possible := math.ceil((rows - initial) / batch)) <= rounds:  # every method would find everything
         rounds = max(1, possible // 2)
         notes.append(
             f"The campaign would use up the table, so it stops half way, after {counted(rounds, 'round')}."
         )
-    return Replay(
-        rows_at(table, kept), values[kept], encoded.matrix[kept], encoder, model, request, initial, rounds
-    ), notes
+    return rounds
 
 
 def _results(y: Any, labels: pd.Index) -> np.ndarray:

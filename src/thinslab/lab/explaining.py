@@ -24,7 +24,7 @@ def with_recipes(
     table = candidates.table
     cells = columns_of(rows_at(table, chosen))
     positions = positions_in(cells, encoder.columns, encoder.named)
-    worded = [part.name for part in (*encoder.molecules, *encoder.categories) if len(part.names) > 1]
+    worded = [name for name in reversed(encoder.spans) if len(encoder.spans[name]) > 1]  # molecules first
     numeric = [name for name in encoder.input_columns if name not in encoder.spans]
     wanted = {encoder.id_column, *worded[:_MOST_CONDITIONS], *numeric * (len(numeric) <= _MOST_CONDITIONS)}
     shown = [at for name, at in zip(encoder.columns, positions, strict=True) if name in wanted and at >= 0]
