@@ -54,6 +54,21 @@ def test_each_target_equals_its_own_fit(data):
     assert table.groupby("target", sort=False).n_rows.first().tolist() == [30, 27, 30, 30, 30]
 
 
+def test_bounds_are_censored_and_other_text_is_set_aside(data):
+    X, y = data[0], data[1].trait0
+    cells = y.astype(object).mask(y < -1, "< -1").mask(y > 2, ">=2")
+    cells.iloc[0] = "failed"
+    sides = 1 * (y > 2) - (y < -1)
+    alone = ts.SparseRegressor(**SHORT).fit(X[1:], y.clip(-1, 2)[1:], censored=sides[1:])
+    np.testing.assert_array_equal(_fit_many(X, cells)[SUMMARY], alone.summary())
+
+
+def test_the_positive_class_is_named_as_it_was_given(data):
+    high = data[1].trait0 > 0
+    Y = pd.DataFrame({"a": high, "b": high + 1.0, "c": high.map({True: ">50", False: "<50"})})
+    assert _fit_many(data[0], Y, top=1).positive.tolist() == ["True", "2", ">50"]
+
+
 def test_the_preparation_is_shared(data, calls):
     _fit_many(*data)
     assert calls == ["prepare", *["fit"] * 4]

@@ -45,6 +45,11 @@ def test_the_search_ends_beside_a_size_that_is_too_small():
     assert f"n = {n} " in plan.attrs["verdict"]
 
 
+def test_many_effects_at_once():
+    plan = ts.plan_sample_size(16, 0.7 ** np.arange(14), 0.03, sizes=[150], replicates=3, random_state=0)
+    assert plan.rmse[150] < 0.04
+
+
 def test_a_result_depends_neither_on_other_sizes_nor_on_units():
     both = ts.plan_sample_size(30, [1.0], 0.5, sizes=[12, 8], replicates=12, random_state=1)
     tiny = ts.plan_sample_size(30, [1e-9], 0.5e-9, sizes=[12], replicates=12, random_state=1)

@@ -169,13 +169,13 @@ class _Batch:
         )
         table = summarise(fit.posterior, self.level).iloc[: self.top].reset_index()
         table = table.assign(n_rows=len(target.rows), converged=fit.posterior.run.diagnostics.converged)
-        table["positive"] = None if target.classes is None else _spelled(target.classes[1])
+        table["positive"] = target.positive
         table["error"] = None
         table.attrs["notes"] = fit.notes
         return table
 
     def _response(self, target: Target, design: Design) -> Response:
-        if target.classes is not None:
+        if target.positive is not None:
             return Response.of_classes(target.values.to_numpy())
         if is_classifier(self.model):
             raise InputError(
@@ -183,11 +183,9 @@ class _Batch:
             )
         params = self.model.get_params(deep=False)
         transform = TargetTransform.of(params["transform"], target.values)
-        return Response.fit(target.values.to_numpy(), transform, design, df=params["noise_df"])
-
-
-def _spelled(label: Any) -> str:
-    return label if isinstance(label, str) else f"{label:g}"
+        return Response.fit(
+            target.values.to_numpy(), transform, design, censored=target.censored, df=params["noise_df"]
+        )
 
 
 def _contents(table: Any) -> Any:

@@ -79,6 +79,8 @@ def plan_more_samples(
     pool: the candidates that new rows will be picked from. By default they resemble the rows so far.
     min_effect: the smallest effect that must be found, per predictor SD; by default 0.1 of the target's SD.
     """
+    if not hasattr(model, "_settings"):
+        raise InputError(f"model must be a fitted model, such as thinslab.load(path) gives, not {model!r}.")
     rows = None if pool is None else model._encode(pool).matrix
     scenario = PosteriorSoFar.of(model.fit_, rows, min_effect)
     plan = _plan(scenario, sizes, replicates, power, random_state, n_jobs)

@@ -14,7 +14,7 @@ from thinslab import fitting
 from thinslab.engine.chain import Chain, rotated_data
 from thinslab.engine.draws import Draws
 from thinslab.engine.sampling import Run, warm_up
-from thinslab.engine.search import Subset
+from thinslab.engine.search import LARGEST, Subset
 from thinslab.engine.state import Data
 from thinslab.engine.threads import Threads
 from thinslab.engine.unshrunk import draw_unshrunk
@@ -50,7 +50,7 @@ def quick_posterior(
 def _found_stepwise(data: Data, members: np.ndarray) -> Subset | None:
     """Their least-squares fit, if each member in turn is among the best additions to those before."""
     freedom = len(data.response) + data.null_count - len(members)
-    if not 0 < len(members) < min(freedom, len(data.response)):
+    if not 0 < len(members) < min(freedom, len(data.response), LARGEST + 1):
         return None
     columns, residual, left, paths = data.rows, data.response, members.tolist(), 1
     while left:

@@ -42,7 +42,7 @@ class StatedEffects:
     ) -> "StatedEffects":
         check_number("noise_sd", noise_sd, zero_allowed=True)
         check_number("weak_sd", weak_sd, zero_allowed=True)
-        params = model.get_params(deep=False)
+        params = model.get_params(deep=False) if hasattr(model, "_settings") else {}
         if "noise_sd" not in params or params["transform"] is not None:
             raise InputError("model must be a SparseRegressor with no transform. State effects on its scale.")
         source, encoder, centre, sd = _predictors(predictors, params)
