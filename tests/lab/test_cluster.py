@@ -29,6 +29,9 @@ def client():
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         cluster.get_client() as client,
     ):
+        processes = map(psutil.Process, [os.getpid(), *client.run(os.getpid).values()])
+        sockets = [each for process in processes for each in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
         yield client
 
 

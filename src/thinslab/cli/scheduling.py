@@ -31,6 +31,7 @@ def _dask_backend(address: str) -> Iterator[None]:
     import joblib
 
     try:
+        import dask
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'thinslab[dask]'") from None
@@ -43,5 +44,7 @@ def _dask_backend(address: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError:
             raise InputError(f"The scheduler has no workers. Start one with: dask worker {address}") from None
-        with joblib.parallel_config(backend="dask", n_jobs=-1):
+        # Tasks carry their data on purpose: what is scattered beforehand dies with its worker.
+        large_tasks = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+        with dask.config.set(large_tasks), joblib.parallel_config(backend="dask", n_jobs=-1):
             yield
