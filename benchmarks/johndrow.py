@@ -1,0 +1,108 @@
+"""The baseline: the exact horseshoe Gibbs sampler of Johndrow, Orenstein and Bhattacharya (2020), compiled.
+
+A sweep forms X diag(λ²) Xᵀ once, steps on τ/σ with β and σ integrated out, draws β by the method of
+Bhattacharya, Chakraborty and Mallick, and slice-samples each λ. It uses thinslab's own BLAS bindings,
+vectorised functions and rotation, so that the comparison is between algorithms.
+
+The paper scales the prior by σ. To sample thinslab's posterior instead, the conjugate draw of σ is a
+proposal, and the Metropolis ratio carries the priors τ ~ HalfCauchy(tau_scale) and σ² ~ Exponential(2).
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from thinslab.engine import elementary, linalg
+from thinslab.engine.compiling import OPTIONS, kernel
+
+SCALE_STEPS, SLICE_STEPS = 2, 2  # the best of 1 to 4 each, by effective samples per second
+
+
+@kernel
+def _integrate(gram, ratio, response, factor, solved):
+    """log |M| and yᵀM⁻¹y, for M = I + ratio² · gram."""
+    linalg.set_scaled(factor.reshape(-1), ratio * ratio, gram.reshape(-1), gram.size)
+    for i in range(len(factor)):
+        factor[i, i] += 1.0
+    determinant = linalg.cholesky(factor)
+    linalg.set_scaled(solved[0], 1.0, response, len(response))
+    linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(False))
+    return determinant, linalg.dot(solved[0], solved[0], len(response))
+
+
+@kernel
+def _log_prior(ratio, noise, tau_scale):
+    tau = ratio * noise
+    return math.log(tau / (1 + (tau / tau_scale) ** 2) * noise**2) - 2 * noise**2 if noise > 1e-4 else -math.inf
+
+
+@numba.njit(nogil=True, **OPTIONS)
+def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, counts, rng):
+    local, beta, shift, gram, factor, spare, tile, solved = work
+    (rank, size), step = rows.shape, 0.5
+    ratio, noise = tau_scale * math.exp(2 * rng.standard_normal()), 0.5
+    for sweep in range(-warm_up, len(scales) * thin):
+        linalg.fill(gram.reshape(-1), 0.0, gram.size)
+        for start in range(0, size, linalg.TILE):
+            held = min(linalg.TILE, size - start)
+            for j in range(held):
+                linalg.set_scaled(tile[j], math.sqrt(local[start + j]), columns[start + j], rank)
+            linalg.add_outer_products(gram, 1.0, tile, held)
+
+        determinant, squares = _integrate(gram, ratio, response, factor, solved)
+        for turn in range(2 * counts[0]):
+            proposal, new_determinant, new_squares = ratio, determinant, squares
+            if turn % 2 == 0:  # odd turns draw σ alone, which needs no factorisation
+                proposal = ratio * math.exp(step * rng.standard_normal())
+                new_determinant, new_squares = _integrate(gram, proposal, response, spare, solved)
+            new_noise = math.sqrt(new_squares / 2 / rng.standard_gamma(rank / 2))
+            gain = -0.5 * (new_determinant - determinant + rank * math.log(new_squares / squares))
+            gain += _log_prior(proposal, new_noise, tau_scale) - _log_prior(ratio, noise, tau_scale)
+            accepted = elementary.accept(rng, gain)
+            if accepted:
+                ratio, noise, determinant, squares = proposal, new_noise, new_determinant, new_squares
+            if accepted and turn % 2 == 0:
+                factor, spare = spare, factor
+            if sweep < 0 and turn % 2 == 0:
+                step *= math.exp(0.02 * (accepted - 0.44))
+
+        tau, seed = ratio * noise, elementary.new_seed(rng)
+        for j in range(size):
+            beta[j] = tau * math.sqrt(local[j]) * elementary.normal_at(seed, j)
+        for i in range(rank):
+            solved[0, i] = response[i] - linalg.dot(rows[i], beta, size) - noise * rng.standard_normal()
+        linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(False))
+        linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(True))
+        linalg.combine_rows(shift, solved[0], rows, rank, np.int64(0), size)
+        for j in range(size):
+            beta[j] += ratio * ratio * local[j] * shift[j]
+
+        for _ in range(counts[1]):
+            seed = elementary.new_seed(rng)
+            for j in range(size):
+                rate = 0.5 * (beta[j] / tau) ** 2 + 1e-300
+                reach = rate * ((1 + 1 / local[j]) / elementary.uniform_at(seed, 2 * j) - 1)
+                level = elementary.uniform_at(seed, 2 * j + 1)
+                cut = -elementary.log(1 - level * (1 - elementary.exp(-reach)))
+                local[j] = rate / (cut if level * reach > 1e-8 else level * (1 - elementary.exp(-reach) if reach > 1e-8 else reach))
+        if sweep >= 0 and sweep % thin == 0:
+            scales[sweep // thin, 0], scales[sweep // thin, 1] = noise, tau
+            for j in range(size):
+                coefficients[sweep // thin, j] = beta[j]
+
+
+def sample_chain(rows, response, tau_scale, draws, thin, warm_up, rng, steps=(SCALE_STEPS, SLICE_STEPS)):
+    """(draws, 2) of σ and τ, and (draws, p) of β, for a rotated design with no null directions."""
+    rank, size = rows.shape
+    work = (
+        rng.standard_cauchy(size) ** 2,
+        *np.zeros((2, size)),
+        *np.zeros((3, rank, rank)),
+        np.zeros((linalg.TILE, rank)),
+        np.zeros((1, rank)),
+    )
+    scales, coefficients = np.empty((draws, 2)), np.empty((draws, size), np.float32)
+    columns = np.ascontiguousarray(rows.T)
+    _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, steps, rng)
+    return scales, coefficients
