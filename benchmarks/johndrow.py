@@ -16,7 +16,7 @@ import numpy as np
 from thinslab.engine import elementary, linalg
 from thinslab.engine.compiling import OPTIONS, kernel
 
-SCALE_STEPS, SLICE_STEPS = 2, 2  # the best of 1 to 4 each, by effective samples per second
+SCALE_STEPS, SLICE_STEPS = 3, 1  # the fastest of those tried; the paper takes one step on τ
 
 
 @kernel
@@ -34,7 +34,9 @@ def _integrate(gram, ratio, response, factor, solved):
 @kernel
 def _log_prior(ratio, noise, tau_scale):
     tau = ratio * noise
-    return math.log(tau / (1 + (tau / tau_scale) ** 2) * noise**2) - 2 * noise**2 if noise > 1e-4 else -math.inf
+    return (
+        math.log(tau / (1 + (tau / tau_scale) ** 2) * noise**2) - 2 * noise**2 if noise > 1e-4 else -math.inf
+    )
 
 
 @numba.njit(nogil=True, **OPTIONS)
@@ -74,7 +76,7 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
             solved[0, i] = response[i] - linalg.dot(rows[i], beta, size) - noise * rng.standard_normal()
         linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(False))
         linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(True))
-        linalg.combine_rows(shift, solved[0], rows, rank, np.int64(0), size)
+        linalg.combine_rows(shift, solved[0], rows, rank, size)
         for j in range(size):
             beta[j] += ratio * ratio * local[j] * shift[j]
 
@@ -85,7 +87,11 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
                 reach = rate * ((1 + 1 / local[j]) / elementary.uniform_at(seed, 2 * j) - 1)
                 level = elementary.uniform_at(seed, 2 * j + 1)
                 cut = -elementary.log(1 - level * (1 - elementary.exp(-reach)))
-                local[j] = rate / (cut if level * reach > 1e-8 else level * (1 - elementary.exp(-reach) if reach > 1e-8 else reach))
+                local[j] = rate / (
+                    cut
+                    if level * reach > 1e-8
+                    else level * (1 - elementary.exp(-reach) if reach > 1e-8 else reach)
+                )
         if sweep >= 0 and sweep % thin == 0:
             scales[sweep // thin, 0], scales[sweep // thin, 1] = noise, tau
             for j in range(size):

@@ -87,9 +87,10 @@ def prepare(
     intercept: bool,
     standardize: bool,
     pool: Any,
+    n_jobs: int | None = None,
 ) -> tuple[Design, Encoded]:
-    encoder, encoded = fit_encoder(X, features, always=always, pool=pool)
-    candidates = None if pool is None or not len(pool) else encoder.transform(pool).matrix
+    encoder, encoded = fit_encoder(X, features, always=always, pool=pool, n_jobs=n_jobs)
+    candidates = None if pool is None or not len(pool) else encoder.transform(pool, n_jobs).matrix
     with single_threaded_blas():
         design = Design.fit(encoder, encoded, intercept, standardize, candidates)
         _ = design.rotation

@@ -68,13 +68,19 @@ def regularized_horseshoe(rng, p):
 
 PRIORS = {
     "default": (ts.SpikeSlab(), default_spike_slab),
-    "overlapping": (ts.SpikeSlab(ts.Uniform(0.1, 0.6), ts.HalfNormal(0.4), ts.Uniform(0.2, 1.5)), overlapping_spike_slab),
+    "overlapping": (
+        ts.SpikeSlab(ts.Uniform(0.1, 0.6), ts.HalfNormal(0.4), ts.Uniform(0.2, 1.5)),
+        overlapping_spike_slab,
+    ),
     "point mass": (ts.SpikeSlab(ts.HalfNormal(0.4), 0, ts.ScaledChi(1.2, 5)), point_mass),
     "soft": (ts.SoftSpikeSlab(0.5, 1.5, ts.Beta(2, 1), 1.5), soft_spike_slab),
     "ridge": (ts.Ridge(ts.HalfCauchy(0.3)), ridge),
     "laplace": (ts.Laplace(ts.Uniform(0.1, 1)), laplace),
     "horseshoe": (ts.Horseshoe(ts.HalfNormal(0.3)), horseshoe),
-    "regularized": (ts.RegularizedHorseshoe(ts.HalfNormal(0.3), slab_scale=0.8, slab_df=5), regularized_horseshoe),
+    "regularized": (
+        ts.RegularizedHorseshoe(ts.HalfNormal(0.3), slab_scale=0.8, slab_df=5),
+        regularized_horseshoe,
+    ),
 }
 
 
@@ -105,7 +111,7 @@ def statistics(design, scales, beta, intercept, values, weights, known):
     return [*bounded, *hidden, log_likelihood, np.sum(np.abs(beta) > 0.3), np.arctan(residuals.mean() ** 2)]
 
 
-def drift(prior_name, likelihood="normal", shape=(6, 9), sampler=Chain, low=0.1):
+def drift(prior_name, likelihood="normal", shape=(6, 9), sampler=Chain):
     """The largest mean change of a statistic, in standard errors."""
     (prior, simulate), (n, p), rng = PRIORS[prior_name], shape, np.random.default_rng(7)
     design = rng.standard_normal((n, p))
@@ -135,7 +141,8 @@ def drift(prior_name, likelihood="normal", shape=(6, 9), sampler=Chain, low=0.1)
         if hidden is not None:
             hidden.values[:], hidden.weights[:] = values, weights
         chain = sampler(rotated_data(rotation, observed), hidden, noise_prior, variances, rng)
-        chain.modes, chain.tuning.low, chain.tuning.soft, chain.tuning.hard = modes, low, 0.3, 0.2
+        chain.modes, chain.tuning.soft_least, chain.tuning.hard = modes, 0.15, 0.2
+        chain.tuning.scan_every, chain.tuning.jump_every = 2, 3
         chain.place(scales, np.flatnonzero(active), variance)
         draw = chain.run(1, thin=SWEEPS)
         beta = draw.coefficients(rotation.rows, np.arange(p))[0]
@@ -171,6 +178,7 @@ def test_other_likelihoods_with_more_rows_than_predictors(prior, likelihood):
     ("sampler", "prior", "likelihood"),
     [
         (WithoutJacobian, "horseshoe", "normal"),
+        (StaleNorms, "laplace", "normal"),
         (EagerBirths, "point mass", "normal"),
         (WithoutJacobian, "default", "probit"),
         (WithoutJacobian, "default", "student known censored"),
@@ -178,12 +186,3 @@ def test_other_likelihoods_with_more_rows_than_predictors(prior, likelihood):
 )
 def test_a_wrong_sampler_is_caught(sampler, prior, likelihood):
     assert drift(prior, likelihood, sampler=sampler) > LIMIT
-
-
-@pytest.mark.parametrize(("prior", "likelihood"), [("laplace", "normal"), ("horseshoe", "normal"), ("laplace", "student known")])
-def test_the_refresh_given_the_residual_unaided(prior, likelihood):
-    assert drift(prior, likelihood, low=1e9) < LIMIT
-
-
-def test_a_wrong_refresh_given_the_residual_is_caught():
-    assert drift("laplace", sampler=StaleNorms, low=1e9) > LIMIT

@@ -77,12 +77,18 @@ def exact_gaussian(X, y, nodes, noises, known=0.0):
         M = (A * variances[:, None, :]) @ A.T + basis.T * (noise**2 + known) @ basis
         solved = np.linalg.solve(M, np.column_stack([A, z]))
         mean = variances * (solved[:, :, -1] @ A)
-        sd = np.sqrt(np.maximum(variances - variances**2 * np.einsum("ij,kij->kj", A, solved[:, :, :-1]), 1e-30))
+        sd = np.sqrt(
+            np.maximum(variances - variances**2 * np.einsum("ij,kij->kj", A, solved[:, :, :-1]), 1e-30)
+        )
         logs.append(log_prior + np.log(weight) - 0.5 * (np.linalg.slogdet(M)[1] + solved[:, :, -1] @ z))
         large = special.ndtr((mean - 0.4) / sd) + special.ndtr((-mean - 0.4) / sd)
         errors = (noise**2 + known) * (solved[:, :, -1] @ basis.T)
         intercept = np.mean(y - mean @ X.T - errors, axis=1)
-        moments.append(np.column_stack([intercept, mean, large, np.full(len(M), noise), *([] if active is None else [active])]))
+        moments.append(
+            np.column_stack(
+                [intercept, mean, large, np.full(len(M), noise), *([] if active is None else [active])]
+            )
+        )
     return special.softmax(np.concatenate(logs)) @ np.vstack(moments)
 
 
@@ -95,7 +101,9 @@ def gaussian_error(case, n, known=None):
     X, y = problem(n, p)
     model = ts.SparseRegressor(prior, noise_sd=ts.Uniform(0.2, 0.8), **FIXED).fit(X, y, y_sd=known)
     levels, weights = np.polynomial.legendre.leggauss(7)
-    exact = exact_gaussian(X, y, nodes(p), zip(0.5 + 0.3 * levels, weights, strict=True), 0.0 if known is None else known**2)
+    exact = exact_gaussian(
+        X, y, nodes(p), zip(0.5 + 0.3 * levels, weights, strict=True), 0.0 if known is None else known**2
+    )
     posterior = model.posterior_
     parts = [posterior.intercept, posterior.coef, np.abs(posterior.coef) > 0.4, posterior.noise_sd]
     draws = np.dstack([*parts, posterior.by_chain(posterior.strong.toarray())])[:, :, : len(exact)]
@@ -145,7 +153,9 @@ def grid_error(prior, log_prior, likelihood):
 
 
 def mixture_density(beta):
-    return np.logaddexp(np.log(0.7 / 0.2) - 0.5 * (beta / 0.2) ** 2, np.log(0.3 / 1.5) - 0.5 * (beta / 1.5) ** 2)
+    return np.logaddexp(
+        np.log(0.7 / 0.2) - 0.5 * (beta / 0.2) ** 2, np.log(0.3 / 1.5) - 0.5 * (beta / 1.5) ** 2
+    )
 
 
 @pytest.mark.parametrize("likelihood", ["probit", "student", "censored"])

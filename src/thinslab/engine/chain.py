@@ -11,13 +11,6 @@ from thinslab.engine.partition import MOST_ACTIVE
 from thinslab.engine.rotation import Rotation
 from thinslab.engine.search import Subset
 from thinslab.engine.state import (
-    ALONG_BULK,
-    ALONG_NOISE,
-    ALONG_SIGNAL,
-    ALONG_SLAB,
-    ALONG_SLAB_ALONE,
-    ALONG_SPLIT,
-    ALONG_TOTAL,
     Data,
     Modes,
     Output,
@@ -25,12 +18,11 @@ from thinslab.engine.state import (
     Scratch,
     State,
     System,
-    record,
 )
 from thinslab.engine.sweep import run_sweeps
+from thinslab.engine.tuning import initial_tuning, scale_schedule
 from thinslab.errors import InputError
 
-TUNE: dict = {}
 _MOST_ROOM = 1000  # actives of a spike and slab; the cost of a sweep grows as their cube
 MOST_SLOTS = 2 * _MOST_ROOM + 40
 
@@ -74,33 +66,10 @@ class Chain:
             prior.slab_is_whole,
             *(law.addresses() if law else (0, 0, 0)),
         )
-        self.steps = np.array([0.5, 0.5, 0.2, 1.5, 0.5, 0.5, 0.5])
-        self.tuning = record(
-            **dict(
-                adapting=False,
-                stop=False,
-                sweeps=0,
-                thin=1,
-                room=0,
-                cycles=2 if self.continuous else 1,
-                jumps=1 if self.continuous else 2,
-                jump_every=4 if self.continuous else 1,
-                empty_slots=1.0 if self.continuous or len(log_set_prior) > 1 else 0.0,
-                low=0.001,
-                soft=0.01,
-                hard=0.01,
-                low_level=0.1,
-                soft_level=1.0,
-                hard_level=3.0,
-                low_most=200.0,
-                soft_most=24.0,
-                hard_most=16.0,
-                slot_base=1.0,
-                slot_share=0.4,
-            )
-            | {k: v for k, v in TUNE.items() if k != "repeats"}
+        self.tuning = initial_tuning(
+            data, self.continuous, has_slots=self.continuous or len(log_set_prior) > 1
         )
-        self.schedule = self._schedule()
+        self.schedule, self.steps = scale_schedule(data, self.scales, self.continuous)
         self.sums = np.zeros((2, self.size))
         self.state = State.blank(self.rank, self.size, 0, self.continuous)
         self._allocate(min(MOST_ACTIVE, self.size) if self.continuous else 12)
@@ -114,20 +83,6 @@ class Chain:
             + rows
             + self.rank * (self.size + 4 * self.rank * self.dense) * (self.rank / 10 + 6 if self.dense else 1)
         )
-
-    def _schedule(self) -> np.ndarray:
-        noise, bulk, slab = (scale.learnt for scale in self.scales)
-        wanted = {
-            ALONG_TOTAL: noise and bulk,
-            ALONG_SPLIT: noise and bulk,
-            ALONG_NOISE: noise,
-            ALONG_BULK: bulk,
-            ALONG_SIGNAL: bulk and slab and self.data.hidden is not None and self.data.hidden.binary,
-            ALONG_SLAB: slab,
-            ALONG_SLAB_ALONE: slab and self.continuous,
-        }
-        repeats = TUNE.get("repeats", 1 if self.continuous else 2 if self.dense else 3)
-        return np.array([direction for direction, learnt in wanted.items() if learnt] * repeats, np.int64)
 
     def _allocate(self, room: int) -> None:
         """Make space for `room` actives, and for more empty slots than will ever be drawn beside them."""
@@ -161,15 +116,15 @@ class Chain:
         scales = np.empty(3)
         scales[NOISE] = noise.inside(subset.residual_sd * math.sqrt(1 - share))
         scales[BULK] = bulk.inside(min(subset.residual_sd * math.sqrt(share / reach), 3 * bulk.typical))
-        scales[SLAB] = slab.inside(slab.typical * math.exp(self.rng.uniform(-0.5, 0.5)))
+        largest = np.abs(subset.effects).max(initial=slab.typical)
+        scales[SLAB] = slab.inside(largest * math.exp(self.rng.uniform(0, 0.5)))
         if self.prior.slab_is_whole and scales[BULK] >= scales[SLAB]:
-            low, high = (
-                max(bulk.low, min(slab.low, bulk.high) / 2),
-                min(slab.high, 2 * max(scales[BULK], slab.low)),
-            )
-            scales[BULK], scales[SLAB] = (
-                min(low + (high - low) / 3, (low + bulk.high) / 2),
-                max(high - (high - low) / 3, (high + slab.low) / 2),
+            # Start on either side of a value that the spike can lie below and the slab above.
+            low, high = max(bulk.low, slab.low), min(bulk.high, slab.high)
+            middle = Scale(0.0, low, max(low, high)).inside(scales[BULK])
+            scales[BULK] = (bulk.low + min(middle, bulk.high)) / 2
+            scales[SLAB] = (
+                (max(middle, slab.low) + min(2 * middle, slab.high)) / 2 if slab.learnt else slab.low
             )
         variances = np.full(self.size, scales[BULK] ** 2 * 0.3)
         variances[subset.members] = np.maximum(subset.effects**2, variances[subset.members])
@@ -203,4 +158,4 @@ class Chain:
     def forget(self) -> None:
         """End warm-up."""
         self.sums[:] = 0.0
-        self.tuning.sweeps = 0
+        self.tuning.sweeps = self.tuning.scans = 0

@@ -73,7 +73,7 @@ def complete(data: Data, state: State, scratch: Scratch) -> None:
     """After draw_dual under a continuous prior, turn wide[0] into the coefficients themselves."""
     rank, size = data.rows.shape
     coefficients, correction = scratch.wide[0], scratch.wide[1]
-    linalg.combine_rows(correction, scratch.vectors[0], data.rows, rank, np.int64(0), size)
+    linalg.combine_rows(correction, scratch.vectors[0], data.rows, rank, size)
     for j in range(size):
         coefficients[j] += state.background[j] * correction[j]
     for slot in range(state.count[0]):

@@ -53,19 +53,26 @@ def fill(target: np.ndarray, value: float, size: int) -> None:
 
 
 @kernel
-def combine_rows(
-    target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, count: int, start: int, stop: int
+def add_rows(
+    target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, first: int, last: int, start: int, size: int
 ) -> None:
-    """target[start:stop] = weights[:count] @ matrix[:count, start:stop]"""
-    out, size = target[start:stop], stop - start
-    fill(out, 0.0, size)
-    for i in range(0, count - 3, 4):
+    """target[:size] += weights[first:last] @ matrix[first:last, start : start + size]"""
+    fours = first + (last - first) // 4 * 4
+    for i in range(first, fours, 4):
         a, b, c, d = matrix[i][start:], matrix[i + 1][start:], matrix[i + 2][start:], matrix[i + 3][start:]
         wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
         for j in range(size):
-            out[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
-    for i in range(count - count % 4, count):
-        add_scaled(out, weights[i], matrix[i][start:], size)
+            target[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+    for i in range(fours, last):
+        add_scaled(target, weights[i], matrix[i][start:], size)
+
+
+@kernel
+def combine_rows(target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, count: int, size: int) -> None:
+    """target[:size] = weights[:count] @ matrix[:count, :size]"""
+    fill(target, 0.0, size)
+    for start in range(0, size, 8 * TILE):
+        add_rows(target[start:], weights, matrix, np.int64(0), count, start, min(8 * TILE, size - start))
 
 
 @kernel

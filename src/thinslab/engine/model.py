@@ -46,11 +46,9 @@ class Scale(NamedTuple):
         """The nearest value that is well within the support."""
         if not self.learnt:
             return self.low
-        margin = 0.02 * (self.high - self.low)
-        return min(
-            max(value, self.low + min(margin, 0.1 * self.low)),
-            self.high - margin if margin < math.inf else value + 2 * self.low,
-        )
+        width = self.high - self.low
+        highest = self.high - 0.02 * width if width < math.inf else math.inf
+        return min(max(value, self.low + min(0.02 * width, 0.1 * self.low)), highest)
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ def reduce_rows(
     linalg.fill(sums, 0.0, width)
     for i in range(count):
         linalg.add_scaled(sums, precisions[i] * rows.values[i], rows.frame[i], width)
-    linalg.combine_rows(rows.estimate, sums, rows.covariance, width, np.int64(0), width)
+    linalg.combine_rows(rows.estimate, sums, rows.covariance, width, width)
     linalg.set_scaled(response, 1.0, rows.estimate, rank)
     leftover[0] = rows.pull * linalg.dot(rows.estimate[rank:], rows.estimate[rank:], width - rank)
     for i in range(count):

@@ -21,6 +21,7 @@ from thinslab.progress import progress_bar
 _PILOTS = 4
 _PILOT_SWEEPS, _SETTLING_SWEEPS = 50, 50
 _FIRST_DRAWS, _MOST_DRAWS = 2000, 4000  # over all chains; longer runs are thinned
+_CONTINUOUS_THINNING = 3  # their sweeps are cheap and alike, and each kept draw holds p variances
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,10 @@ def sample(
     with progress_bar("Sampling") as report, Threads(n_jobs, report) as run:
         warm_up(team, subsets, run)
         team = team[:chains]
+        thin = _CONTINUOUS_THINNING if prior.law else 1
         if draws is not None:
-            return _gather(team, run(team, draws, 1, False))
-        return _until_converged(team, run)
+            return _gather(team, run(team, draws, thin, False))
+        return _until_converged(team, run, thin)
 
 
 def warm_up(team: Sequence[Chain], subsets: Sequence[Subset], run: Threads) -> None:
@@ -102,20 +104,20 @@ def _describe_modes(subsets: Sequence[Subset], pilots: Sequence[Draws], chain: C
 
 def _gather(team: Sequence[Chain], kept: Sequence[Draws]) -> Run:
     sweeps = int(team[0].tuning.sweeps)
-    inclusion, means = np.mean([chain.sums for chain in team], axis=0) / sweeps
+    inclusion, means = np.mean([chain.sums / [[chain.tuning.scans], [sweeps]] for chain in team], axis=0)
     draws = Draws.join(kept)
     coefficients = draws.coefficients(team[0].data.rows, watched_predictors(inclusion, means))
     watched = np.column_stack([draws.log_scales, coefficients - coefficients[0]]).astype(np.float32)
     return Run(draws, len(team), np.minimum(inclusion, 1.0), means, sweeps, watched)
 
 
-def most_sweeps(chain: Chain) -> int:
+def _most_sweeps(chain: Chain) -> int:
     """The cap, per chain. It counts arithmetic, not seconds, so that a seed always gives one result."""
-    return int(np.clip(6e10 / chain.cost, 4000, 64000))
+    return int(np.clip(1e11 / chain.cost, 4000, 96000))
 
 
-def _until_converged(team: Sequence[Chain], run: Threads) -> Run:
-    thin, cap = 1, most_sweeps(team[0])
+def _until_converged(team: Sequence[Chain], run: Threads, thin: int) -> Run:
+    cap = _most_sweeps(team[0])
     kept = run(team, max(_FIRST_DRAWS // len(team), 100), thin, False)
     while True:
         result = _gather(team, kept)

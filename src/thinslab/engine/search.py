@@ -11,9 +11,9 @@ import numpy as np
 from thinslab.engine.state import Data
 
 _NARROW = 12
-_WIDEST = 1500
-_CELLS = 300_000  # subsets × predictors scored at each size; pairs get more, as neither may show alone
-_PAIR_CELLS = 2_000_000
+_CELLS = 1_500_000  # subsets × predictors scored at each size of a wide search
+# Once a subset holds a few true predictors it ranks high, so only the first sizes need the whole width.
+_WIDE_SIZES, _LATER_SHARE = 4, 8
 LARGEST = 12
 
 
@@ -26,12 +26,11 @@ class Subset(NamedTuple):
 def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset]:
     """The best subset, the empty one, then up to `count` − 2 more that are not neighbours of those."""
     size = data.rows.shape[1]
-    found = _beam(data, noise_floor, _NARROW, _NARROW)
+    found = _beam(data, noise_floor, _NARROW)
     score, members = max(found)
     explains_all = _fit(data, members).residual_sd < 0.12 * _fit(data, ()).residual_sd
-    if size > _NARROW and not (explains_all and score > found[0][0] + 12):
-        width = min(max(_CELLS // size, _NARROW), _WIDEST)
-        found += _beam(data, noise_floor, max(width, _PAIR_CELLS // size), width)
+    if _NARROW < size < _CELLS // _NARROW and not (explains_all and score > found[0][0] + 12):
+        found += _beam(data, noise_floor, _CELLS // size)
     chosen: list[tuple[int, ...]] = []
     for _, members in sorted(found, reverse=True):
         distinct = all(
@@ -59,9 +58,7 @@ def _log_evidence(squares: float, count: int, rows: int, size: int) -> float:
     )
 
 
-def _beam(
-    data: Data, noise_floor: float, first_width: int, width: int
-) -> list[tuple[float, tuple[int, ...]]]:
+def _beam(data: Data, noise_floor: float, width: int) -> list[tuple[float, tuple[int, ...]]]:
     """The best few subsets of each size, with their scores; the empty one comes first."""
     rank, size = data.rows.shape
     rows = rank + data.null_count
@@ -75,9 +72,8 @@ def _beam(
         np.square(after, out=after)
         after /= np.where(norms > 1e-9 * data.norms, norms, np.inf)
         np.subtract(squares[:, None], after, out=after)
-        parents, added, squares = _best_distinct(
-            after, squares, first_width if count == 1 else width, unexplained
-        )
+        kept = max(width if count <= _WIDE_SIZES else width // _LATER_SHARE, _NARROW)
+        parents, added, squares = _best_distinct(after, squares, kept, unexplained)
         if len(parents) == 0:
             break
         members, bases = np.column_stack([members[parents], added]), bases[parents]
@@ -102,7 +98,7 @@ def _best_distinct(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(parent, added predictor, sum of squares) of the best extensions. Equal sums mean the same subset."""
     flat = after.ravel()
-    best = np.argpartition(flat, min(3 * width, len(flat) - 1))[: 3 * width]
+    best = np.argpartition(flat, min(2 * width, len(flat) - 1))[: 2 * width]
     best = best[flat[best] < before[best // after.shape[1]] * (1 - 1e-9)]
     squares = np.maximum(flat[best], least)
     distinct = np.unique(np.round(np.log(squares), 9), return_index=True)[1][:width]

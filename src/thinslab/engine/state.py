@@ -1,6 +1,6 @@
 """The arrays that kernels work on. Shapes use p predictors, r rotated rows and a capacity of K slots."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,13 +8,8 @@ from thinslab.engine.linalg import TILE
 from thinslab.engine.observed import Rows
 
 # Directions in which the scales move; moves/scales.py explains them.
-ALONG_NOISE, ALONG_BULK, ALONG_TOTAL, ALONG_SPLIT, ALONG_SIGNAL, ALONG_SLAB, ALONG_SLAB_ALONE = range(7)
+ALONG_NOISE, ALONG_BULK, ALONG_SPLIT, ALONG_SIGNAL, ALONG_SLAB, ALONG_SLAB_ALONE = range(6)
 EMPTY = -1  # a slot that holds no predictor
-
-
-def record(**fields: Any) -> Any:
-    """Named scalars that kernels can read and write."""
-    return np.rec.fromarrays([[value] for value in fields.values()], names=list(fields))[0]
 
 
 class Data(NamedTuple):

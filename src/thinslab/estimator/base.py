@@ -37,6 +37,7 @@ class SparseModel(BaseEstimator):
     fit_intercept: bool
     standardize: bool
     extrapolate: bool
+    n_jobs: int | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -71,7 +72,9 @@ class SparseModel(BaseEstimator):
         table = check_table(self, X, reset=True)
         pool = None if pool is None or not len(pool) else check_table(self, pool, reset=False)
         always = () if self.always is None else self.always
-        return fitting.prepare(table, self.features, always, self.fit_intercept, self.standardize, pool)
+        return fitting.prepare(
+            table, self.features, always, self.fit_intercept, self.standardize, pool, self._settings().n_jobs
+        )
 
     def _settings(self) -> fitting.Settings:
         given = {field.name: getattr(self, field.name, None) for field in fields(fitting.Settings)}
@@ -84,7 +87,7 @@ class SparseModel(BaseEstimator):
         return self
 
     def _encode(self, X: Any) -> Encoded:
-        return self.encoder_.transform(check_table(self, X, reset=False))
+        return self.encoder_.transform(check_table(self, X, reset=False), self.n_jobs)
 
     def _mean(self, X: Any) -> np.ndarray:
         chunks = Forecast.in_chunks(self.posterior_, self._encode(X), self.extrapolate)

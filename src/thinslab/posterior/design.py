@@ -28,6 +28,7 @@ class Design:
     keys: list[str] | None
     intercept: bool
     standardize: bool
+    selectable: np.ndarray  # in the order in which the sampler holds them
     saved_axes: np.ndarray | None = None  # stored draws refer to these very axes
 
     @classmethod
@@ -47,7 +48,10 @@ class Design:
             )
         scaling = Scaling.fit(encoded.matrix, encoder.indicators, intercept, pool)
         scores = scaling.scores(encoded.matrix)[0]
-        return cls(encoder, scaling, scores, encoded.labels, encoded.keys, intercept, standardize)
+        selectable = _by_content(
+            scores, encoder.names, np.setdiff1d(np.flatnonzero(scaling.tested), encoder.always, True)
+        )
+        return cls(encoder, scaling, scores, encoded.labels, encoded.keys, intercept, standardize, selectable)
 
     def of_rows(self, rows: np.ndarray) -> "Design":
         """Some of the rows (positions), with the same encoding and scaling."""
@@ -63,10 +67,11 @@ class Design:
         return self.encoder.always[self.scaling.tested[self.encoder.always]]
 
     @cached_property
-    def selectable(self) -> np.ndarray:
-        chosen = self.scaling.tested.copy()
-        chosen[self.always] = False
-        return np.flatnonzero(chosen)
+    def places(self) -> np.ndarray:
+        """Each predictor's position among the selectable ones, or −1."""
+        places = np.full(len(self.names), -1)
+        places[self.selectable] = np.arange(len(self.selectable))
+        return places
 
     @cached_property
     def common_sd(self) -> float:
@@ -96,7 +101,7 @@ class Design:
         return np.hstack([np.ones((len(standard), int(self.intercept))), standard[:, self.always]])
 
     def selectable_columns(self, standard: np.ndarray) -> np.ndarray:
-        return standard if len(self.selectable) == standard.shape[1] else standard[:, self.selectable]
+        return np.take(standard, self.selectable, axis=1)
 
     @cached_property
     def rotation(self) -> Rotation:
@@ -128,3 +133,13 @@ class Design:
     def loadings(self) -> np.ndarray:
         """What one unit of each selectable coefficient takes off the unshrunk coefficients."""
         return self.unshrunk_inverse @ self.selectable_columns(self.standard(self.scores))
+
+
+def _by_content(scores: np.ndarray, names: list[str], predictors: np.ndarray) -> np.ndarray:
+    """An order set by the values, then the names, so that a seed gives one result in any column order."""
+    keys = (np.sin(np.arange(1.0, len(scores) + 1) ** 2) @ scores)[predictors].round(5)
+    order = np.argsort(keys, kind="stable")
+    same = np.diff(keys[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if same.any() else order[:0]
+    order[tied] = sorted(order[tied], key=lambda place: (keys[place], names[predictors[place]]))
+    return predictors[order]

@@ -93,9 +93,9 @@ class Posterior:
 
     def standard_coef(self, predictors: np.ndarray) -> np.ndarray:
         """(D, len(predictors)) draws for distinct predictors; 0 for untested ones."""
-        selectable, always = self.design.selectable, self.design.always
-        shrunk, unshrunk = np.isin(predictors, selectable), np.isin(predictors, always)
-        found = self._selectable_draws(np.searchsorted(selectable, predictors[shrunk]))
+        places, always = self.design.places[predictors], self.design.always
+        shrunk, unshrunk = places >= 0, np.isin(predictors, always)
+        found = self._selectable_draws(places[shrunk])
         if shrunk.all():
             return found
         draws = np.zeros((len(self), len(predictors)))

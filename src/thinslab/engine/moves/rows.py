@@ -22,7 +22,6 @@ from thinslab.engine.observed import Rows, reduce_rows
 from thinslab.engine.state import Data, Scratch, State, System
 
 _WEIGHT_STEPS = 4
-_VALUE_SCANS = 6
 
 
 @kernel
@@ -79,7 +78,13 @@ def _signal_posterior(rows: Rows, system: System, count: int, noise: float) -> N
 
 @kernel
 def refresh_rows(
-    rows: Rows | None, data: Data, state: State, system: System, scratch: Scratch, rng: np.random.Generator
+    rows: Rows | None,
+    data: Data,
+    state: State,
+    system: System,
+    scratch: Scratch,
+    scans: int,
+    rng: np.random.Generator,
 ) -> None:
     """Given the factorised background, update every row, and leave the background factorised."""
     if rows is None:
@@ -88,12 +93,12 @@ def refresh_rows(
     fit_actives(data, state, system, 1.0, state.count[0], scratch.small[1])
     _signal_posterior(rows, system, state.count[0], noise)
     gains = rows.work
-    for scan in range(1 if rows.df else _VALUE_SCANS):
+    for scan in range(1 if rows.df else scans):
         for i in range(count):
             if rows.sides[i] == 0 and rows.df == 0:
                 continue
             if scan == 0:
-                linalg.combine_rows(gains[i], rows.frame[i], rows.spread, width, np.int64(0), width)
+                linalg.combine_rows(gains[i], rows.frame[i], rows.spread, width, width)
             own, signal = noise * rows.weights[i] + rows.known[i], linalg.dot(gains[i], rows.frame[i], width)
             remainder = 1 - signal / own
             if remainder < 1e-10:  # an unshrunk term fits this row alone, so it tells nothing

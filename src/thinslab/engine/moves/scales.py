@@ -1,7 +1,7 @@
 """Metropolis steps on the noise, bulk and slab scales, with the coefficients integrated out.
 
 The background variances move with the bulk scale and the active ones with the slab scale. Noise and bulk
-explain the same scatter, so there are also steps on their total and on how it is split. Binary rows fix the
+explain the same scatter, so there is also a step that holds their total and changes its split. Binary rows fix the
 ratio of bulk to slab better than either, so there the two also step together, as the signal.
 """
 
@@ -21,7 +21,6 @@ from thinslab.engine.state import (
     ALONG_SIGNAL,
     ALONG_SLAB,
     ALONG_SPLIT,
-    ALONG_TOTAL,
     Data,
     Prior,
     Scratch,
@@ -63,8 +62,8 @@ def slab_excess(prior: Prior, log_scales: np.ndarray) -> float:
 @kernel
 def _step(position: np.ndarray, direction: int, size: float, reach: float) -> None:
     """Move by `size`. `reach` is the mean variance that the background adds to a row, per bulk²."""
-    noise = size if direction in (ALONG_NOISE, ALONG_TOTAL) else 0.0
-    bulk = size if direction in (ALONG_BULK, ALONG_TOTAL, ALONG_SIGNAL) else 0.0
+    noise = size if direction == ALONG_NOISE else 0.0
+    bulk = size if direction in (ALONG_BULK, ALONG_SIGNAL) else 0.0
     if direction == ALONG_SPLIT:
         odds = reach * math.exp(2 * (position[BULK] - position[NOISE]))
         noise = 0.5 * math.log((1 + odds) / (1 + odds * math.exp(2 * size)))
@@ -121,10 +120,11 @@ def move_scales(
     linalg.set_scaled(position, 1.0, state.log_scales, len(state.log_scales))
     for turn in range(-1, len(schedule)):  # turn −1 evaluates the starting point
         linalg.set_scaled(proposal, 1.0, position, np.int64(_POSITION))
+        direction = schedule[turn] if turn >= 0 else ALONG_NOISE
         if turn >= 0:
             # Steps of nearly one length mix faster than normal ones, which are often too short to matter.
             size = math.copysign(1.0, rng.random() - 0.5) + 0.35 * rng.standard_normal()
-            _step(proposal, schedule[turn], steps[schedule[turn]] * size, reach)
+            _step(proposal, direction, steps[direction] * size, reach)
         target = log_scale_prior(prior, proposal)
         if prior.continuous and target > -math.inf:
             target += _log_variance_prior(prior, state, proposal, small[:small_count], small_sum, tuning.soft)
@@ -137,8 +137,7 @@ def move_scales(
         if accepted:
             position, proposal, current = proposal, position, target
         if turn >= 0 and tuning.adapting:
-            grown = steps[schedule[turn]] * math.exp(0.12 * (accepted - _TARGET_ACCEPTANCE))
-            steps[schedule[turn]] = min(grown, 3.0)
+            steps[direction] = min(steps[direction] * math.exp(0.12 * (accepted - _TARGET_ACCEPTANCE)), 3.0)
 
     linalg.set_scaled(state.log_scales, 1.0, position, len(state.log_scales))
     if prior.continuous:

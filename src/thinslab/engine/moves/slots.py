@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from thinslab.engine import elementary, linalg
-from thinslab.engine.collapsed import extend_basis, factorise, fit_actives, noise_and_stretch, whiten
+from thinslab.engine.collapsed import extend_basis, fit_actives, noise_and_stretch, whiten
 from thinslab.engine.compiling import kernel
 from thinslab.engine.moves.refresh import walk_variance
 from thinslab.engine.moves.scales import slab_excess
@@ -40,12 +40,18 @@ def _score_predictors(data: Data, system: System, scratch: Scratch, count: int) 
     for row in range(count + 1):
         linalg.set_scaled(scratch.vectors[row], 1.0, system.basis[row], rank)
     whiten(system, scratch.vectors, count + 1, np.bool_(True))
-    for start in range(0, size, linalg.TILE):
-        stop = min(start + linalg.TILE, size)
-        for i in range(0 if len(system.factor) else rank):
-            _add_squares(precisions[start:], system.inverse_sd[i] ** 2, data.rows[i][start:], stop - start)
-        for row in range(count + 1):
-            linalg.combine_rows(scratch.cross[row], scratch.vectors[row], data.rows, rank, start, stop)
+    for row in range(count + 1):
+        linalg.fill(scratch.cross[row], 0.0, size)
+    for start in range(0, size, 2 * linalg.TILE):
+        held = min(2 * linalg.TILE, size - start)
+        for first in range(0, rank, 4):  # a few rows at a time stay in the fastest cache for every vector
+            last = min(first + 4, rank)
+            for i in range(first, first if len(system.factor) else last):
+                _add_squares(precisions[start:], system.inverse_sd[i] ** 2, data.rows[i][start:], held)
+            for row in range(count + 1):
+                linalg.add_rows(
+                    scratch.cross[row][start:], scratch.vectors[row], data.rows, first, last, start, held
+                )
     for row in range(1, count + 1):
         _add_squares(precisions, -1.0, scratch.cross[row], size)
 
@@ -59,7 +65,7 @@ def _add_squares(target: np.ndarray, factor: float, source: np.ndarray, size: in
 @kernel
 def _reflect(matrix: np.ndarray, mirror: np.ndarray, count: int, size: int, spare: np.ndarray) -> None:
     """Apply I − m mᵀ to rows 1 … count."""
-    linalg.combine_rows(spare, mirror, matrix[1:], count, np.int64(0), size)
+    linalg.combine_rows(spare, mirror, matrix[1:], count, size)
     for row in range(count):
         linalg.add_scaled(matrix[row + 1], -mirror[row], spare, size)
 
@@ -114,9 +120,7 @@ def _occupy(
     else:
         linalg.set_scaled(scratch.vectors[0], 1.0, basis[row], rank)
         whiten(system, scratch.vectors, np.int64(1), np.bool_(True))
-        for start in range(0, size, 4 * linalg.TILE):
-            stop = min(start + 4 * linalg.TILE, size)
-            linalg.combine_rows(cross[row], scratch.vectors[0], data.rows, rank, start, stop)
+        linalg.combine_rows(cross[row], scratch.vectors[0], data.rows, rank, size)
     linalg.add_scaled(cross[0], -overlaps[0], cross[row], size)
     _add_squares(scratch.wide[PRECISIONS], -1.0, cross[row], size)
 
@@ -197,12 +201,10 @@ def scan_slots(
     sums: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    """Visit every slot once; `rate` is the mean number of empty ones. It leaves the background factorised."""
+    """Visit every slot once; `rate` is the mean number of empty ones. The background must be factorised."""
     rank, size = data.rows.shape
     count, cell, vacant = state.count[0], scratch.small[0], scratch.wide[_VACANT]
     slots = _open_slots(state, scratch.order, rate, rng)
-    noise, stretch = noise_and_stretch(state)
-    factorise(data, state.gram, system, noise, stretch)
     fit_actives(data, state, system, 1.0, slots, scratch.small[1])
     _score_predictors(data, system, scratch, count)
     linalg.fill(vacant, 1.0, size)
@@ -226,9 +228,8 @@ def scan_slots(
                 )
             else:
                 evidence = (state.background[old], abs(scratch.wide[PRECISIONS, old]), scratch.cross[0, old])
-                variance, bounds = state.variances[old], (tuning.hard, math.inf)
                 variance = walk_variance(
-                    prior, state.log_scales, variance, bounds, evidence, np.int64(5), cell, rng
+                    prior, state.log_scales, state.variances[old], tuning.hard, evidence, cell, rng
                 )
                 state.variances[old] = state.background[old]
         new = EMPTY
@@ -241,6 +242,10 @@ def scan_slots(
             _occupy(data, state, system, scratch, slot, count, rank + slots, new == old)
     _close_slots(state, slots)
 
-    spike, means, scores = 0.0 if prior.continuous else stretch, sums[MEAN], scratch.cross[0]
+    spike, means, scores = (
+        0.0 if prior.continuous else noise_and_stretch(state)[1],
+        sums[MEAN],
+        scratch.cross[0],
+    )
     for j in range(size):
         means[j] += (spike + state.background[j]) * scores[j]

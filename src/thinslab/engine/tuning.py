@@ -1,0 +1,103 @@
+"""How often each move runs and how far it steps. All of it is frozen after warm-up, and affects only speed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from thinslab.engine.compiling import kernel
+from thinslab.engine.model import Scale
+from thinslab.engine.moves.slots import PRECISIONS
+from thinslab.engine.state import (
+    ALONG_BULK,
+    ALONG_NOISE,
+    ALONG_SIGNAL,
+    ALONG_SLAB,
+    ALONG_SLAB_ALONE,
+    ALONG_SPLIT,
+    Data,
+    Prior,
+    Scratch,
+    State,
+)
+
+_TUNING = np.dtype(
+    [
+        ("adapting", bool),
+        ("stop", bool),  # set from another thread
+        ("sweeps", int),  # made since warm-up ended
+        ("scans", int),  # of the slots, among them
+        ("thin", int),
+        ("room", int),  # the most actives that the arrays can serve
+        ("jumps", int),  # tried at a time
+        ("jump_every", int),
+        ("scan_every", int),
+        ("row_scans", int),
+        ("empty_slots", float),  # their mean number
+        ("typical_count", float),
+        ("hard", float),  # the threshold for the slots
+        ("soft", float),  # the threshold for this sweep's scale steps
+        ("soft_least", float),
+        ("soft_level", float),
+    ],
+    align=True,
+)
+_HARD_LEVEL, _MOST_HARD, _MOST_SOFT = 3.0, 16.0, 24.0
+
+
+def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
+    rank, size = data.rows.shape
+    tuning = np.zeros(1, _TUNING).view(np.recarray)[0]
+    tuning.jumps, tuning.jump_every = (1, 12) if continuous else (2, 1)
+    tuning.scan_every, tuning.empty_slots = 1, float(has_slots)
+    tuning.hard = tuning.soft_least = 0.01
+    # More rows pin the background's total more tightly, so more variances must be left out of it.
+    tuning.soft_level = min(max(16000 / rank**2, 2.0), 40.0)
+    if data.hidden is not None:  # hidden values mix slowly, so they get about as much time as the predictors
+        tuning.row_scans = min(max(size * rank // len(data.hidden.values) // 40, 4), 150)
+    return tuning
+
+
+def scale_schedule(data: Data, scales: Sequence[Scale], continuous: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The directions in which a sweep steps the scales, and a first step length for every direction."""
+    noise, bulk, slab = (scale.learnt for scale in scales)
+    wanted = {
+        ALONG_NOISE: noise,
+        ALONG_BULK: bulk,
+        ALONG_SPLIT: noise and bulk,
+        ALONG_SIGNAL: bulk and slab and data.hidden is not None and data.hidden.binary,
+        ALONG_SLAB: slab,
+        ALONG_SLAB_ALONE: slab and continuous,
+    }
+    repeats = 2 if continuous or len(data.noise_shape) else 3  # those factorise a dense matrix at each step
+    schedule = [direction for direction, learnt in wanted.items() if learnt] * repeats
+    return np.array(schedule, np.int64), np.array([1.5 if each == ALONG_SPLIT else 0.4 for each in wanted])
+
+
+@kernel
+def _steer(threshold: float, wanted: float, variances: np.ndarray, most: float) -> float:
+    """Move a threshold towards `wanted`, or upwards while more than `most` variances exceed it."""
+    above = 0
+    for variance in variances:
+        above += variance > threshold
+    if above > most:
+        return 1.3 * threshold
+    return threshold * min(max((wanted / threshold) ** 0.25, 0.7 if above < most / 2 else 0.95), 4.0)
+
+
+@kernel
+def adapt(prior: Prior, state: State, scratch: Scratch, tuning: Any) -> None:
+    """After a scan. Thresholds follow 1 / S, the variance at which one predictor starts to show."""
+    tuning.typical_count += 0.1 * (state.count[0] - tuning.typical_count)
+    if tuning.empty_slots > 0:
+        tuning.empty_slots = (0.5 if prior.continuous else 1.0) + 0.3 * tuning.typical_count
+    if prior.continuous:
+        tuning.scan_every = 1 + int(18 / (tuning.typical_count + 1))
+        total = 0.0
+        for j in range(len(state.variances)):
+            total += abs(scratch.wide[PRECISIONS, j])
+        visible = len(state.variances) / total
+        tuning.soft_least = _steer(
+            tuning.soft_least, tuning.soft_level * visible, state.variances, _MOST_SOFT
+        )
+        tuning.hard = _steer(tuning.hard, _HARD_LEVEL * visible, state.variances, _MOST_HARD)
