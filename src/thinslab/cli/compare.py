@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _HEADINGS = {
     "rmse": ("RMSE", ".3g", ".2g"),
     "log_score": ("log score", ".2f", ".2f"),
-    "behind_best": ("behind best", ".2f", ".2f"),
+    "behind_best": ("behind best", ".3f", ".3f"),
     "coverage": ("90% coverage", ".0%", ".0%"),
     "accuracy": ("accuracy", ".0%", ".0%"),
 }

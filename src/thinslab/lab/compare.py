@@ -26,6 +26,7 @@ from thinslab.tables.identifiers import is_smiles_name
 from thinslab.tables.names import counted, listed, locate, require
 
 _PRIORS = (SpikeSlab(), RegularizedHorseshoe(), Laplace(), Ridge())
+_NEGLIGIBLE = 0.02  # in log score: intervals 2% wider
 _SWEEPS = 1000  # in one fit, roughly
 
 
@@ -124,8 +125,8 @@ def _figures(scores: Scores, best: Scores, groups: np.ndarray) -> dict[str, floa
 
 def _verdict(table: pd.DataFrame) -> str:
     rest = table.iloc[1:]
-    close = rest.index[rest["behind_best"] <= 2 * rest["behind_best_se"]]
+    close = rest.index[rest["behind_best"] <= np.maximum(2 * rest["behind_best_se"], _NEGLIGIBLE)]
     opening = f"{listed(table.index[:1])} has the best log score"
     if not len(close):
         return f"{opening}, by more than two standard errors."
-    return f"{opening}. Within two standard errors of it: {listed(close, 10)}."
+    return f"{opening}. Not clearly behind it: {listed(close, 10)}."
