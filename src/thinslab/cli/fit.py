@@ -39,13 +39,13 @@ def command(options: FitOptions, out: Path | None, report: Path | None, as_json:
     model.target_name_ = str(sheet.y.name)
     if out is not None:
         model.save(out)
+    if report is not None:  # before any printing, which a closed pipe would cut short
+        model.report(report)
     print_notes(model.notes_)
     if as_json:
         click.echo(json.dumps(_as_object(model), indent=2))
     else:
         print_fit(model)
-    if report is not None:
-        model.report(report)
 
 
 def _as_object(model: "SparseRegressor") -> dict[str, Any]:

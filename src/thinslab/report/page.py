@@ -41,6 +41,7 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
     _check_proposals(proposals)
     loo, priors = model.loo(), _affordable_priors(fit)
     sensitivity = model.sensitivity(priors) if priors else None
+    followers = {name for found in content["sets"] for name in found.names[1:]}  # judged with their set
     page = _templates.get_template("report.html").render(
         content,
         headline=answer.headline(content["sets"], content["target"], loo),
@@ -50,7 +51,7 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
         pictures=pictures(model, proposals),
         strongest=_strongest(fit),
         selected=model.select(),
-        fragile=fit.fragile,
+        fragile={name: row for name, row in fit.fragile.items() if name not in followers},
         scale=effect_scale(fit.posterior.response, content["target"]),
         sensitivity=sensitivity,
         priors={name: prior_name(prior) for name, prior in priors.items()},

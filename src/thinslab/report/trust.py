@@ -52,10 +52,8 @@ def _coverage(loo: LeaveOneOut) -> list[Check]:
 
 
 def _rows(fit: Fit, sets: CredibleSets) -> list[Check]:
-    named = {
-        name for found in (*sets, *sets.nearest_misses) if found.probability > 0.5 for name in found.names
-    }
-    fragile = {name: row for name, row in fit.fragile.items() if name in named}
+    named = [found for found in (*sets, *sets.nearest_misses) if found.probability > 0.5]
+    fragile = {found.names[0]: found.rests_on for found in named if found.rests_on is not None}
     notes = verdict.row_notes(fit.posterior, fit.outliers, fragile)
     clean = f"No row stands out as an outlier{', and no finding rests on a single row' * bool(named)}."
     return [Check(False, note) for note in notes] or [Check(True, clean)]
