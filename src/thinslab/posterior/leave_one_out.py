@@ -24,6 +24,7 @@ _PARETO_LIMIT = 0.7
 # The share of the draws that still count once weighted. Above the first, a fitted tail is only noise;
 # below the second, the weights cannot be trusted whatever their tail.
 _EVEN_SHARE, _LEAST_SHARE = 0.75, 0.1
+_LARGE_TABLE, _BRIEF_DRAWS = 100_000, 500  # cells, and draws per chain
 _FEWEST_DRAWS = 50  # to fit a tail
 
 
@@ -62,8 +63,8 @@ class LeaveOneOut(Scores):
         )
 
 
-def leave_one_out(posterior: Posterior, refit: Callable[[np.ndarray], Posterior]) -> LeaveOneOut:
-    """`refit` gives the posterior from the rows at some positions."""
+def leave_one_out(posterior: Posterior, refit: Callable[..., Posterior]) -> LeaveOneOut:
+    """`refit` gives the posterior from the rows at some positions, under any changed settings."""
     predicted = held_out(posterior, _affordable_draws(posterior))
     log_weights, pareto_k = _smoothed_weights(predicted.log_density())
     table = score_rows(predicted, log_weights).assign(pareto_k=pareto_k, refitted=False)
@@ -83,9 +84,12 @@ def leave_one_out(posterior: Posterior, refit: Callable[[np.ndarray], Posterior]
     return LeaveOneOut(table.set_axis(posterior.design.labels), posterior.response.binary)
 
 
-def predicted_without(posterior: Posterior, refit: Callable[[np.ndarray], Posterior], row: int) -> Predicted:
+def predicted_without(posterior: Posterior, refit: Callable[..., Posterior], row: int) -> Predicted:
     """One row, from variances that were drawn without it. Its coefficients are still integrated out."""
-    run = refit(np.delete(np.arange(len(posterior.design.scores)), row)).run
+    # One density settles long before thousands of coefficients do.
+    brief = posterior.design.scores.size > _LARGE_TABLE and posterior.run.diagnostics.sweeps > _BRIEF_DRAWS
+    others = np.delete(np.arange(len(posterior.design.scores)), row)
+    run = (refit(others, draws=_BRIEF_DRAWS) if brief else refit(others)).run
     # A row's own hidden value and weight drop out of its prediction, so any will do to fill its place.
     filled = {
         name: np.insert(by_row, row, 1.0, axis=1)
