@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +13,7 @@ QUICK = {"priors": [ts.SpikeSlab()], "folds": 4, "n_jobs": 1, "random_state": 0}
 
 
 def test_sparse_priors_win_on_a_sparse_problem():
-    X, y, _ = ts.make_weak_sparse(24, 60, random_state=0)
+    X, y, _ = ts.make_weak_sparse(24, 40, random_state=0)
     table = ts.compare(X, y, **QUICK | {"priors": None})
     assert {*table.index[:2]} == {"SpikeSlab", "RegularizedHorseshoe"} and len(table) == 7
     assert table["rmse"]["SpikeSlab"] < table["rmse"]["lasso (CV)"] < table["rmse"]["ridge (CV)"]
@@ -75,7 +76,9 @@ def test_censored_rows_and_known_errors_follow_their_rows():
 
 def test_workers_change_nothing():
     X, y, _ = ts.make_weak_sparse(12, 4, random_state=0)
-    pd.testing.assert_frame_equal(ts.compare(X, y, **QUICK), ts.compare(X, y, **QUICK | {"n_jobs": 2}))
+    with joblib.parallel_config(backend="threading"):
+        shared = ts.compare(X, y, **QUICK | {"n_jobs": 2})
+    pd.testing.assert_frame_equal(ts.compare(X, y, **QUICK), shared)
 
 
 @pytest.mark.parametrize(

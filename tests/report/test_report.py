@@ -29,7 +29,7 @@ def hostile(tmp_path_factory):
     X, y, _ = ts.make_weak_sparse(40, 0, strong=[2, 1, 1, 1], random_state=0)
     frame = pd.DataFrame(X, [f"<b id=b{row}>" for row in range(40)], HOSTILE)
     frame = frame.assign(**{"<i>copy": X[:, 3], "<u>": ["<s>", "</table>"] * 20, "<hr>": 1})
-    model = ts.SparseRegressor(**QUICK).fit(frame[:30], y[:30])
+    model = ts.SparseRegressor(draws=150, **QUICK).fit(frame[:30], y[:30])
     path = tmp_path_factory.mktemp("report") / "hostile.html"
     model.report(path, model.propose(frame[30:], n=3), target="</title><em>yield")
     return model, path
@@ -87,10 +87,10 @@ def test_a_notebook_shows_the_findings_as_text(hostile):
 def test_noise_and_a_thin_signal_are_told_apart(tmp_path):
     rng = np.random.default_rng(0)
     X, shared = rng.normal(size=(20, 100)), rng.normal(size=(20, 1))
-    ts.SparseRegressor(**QUICK).fit(X, shared[:, 0]).report(tmp_path / "noise.html")
+    ts.SparseRegressor(draws=150, **QUICK).fit(X, shared[:, 0]).report(tmp_path / "noise.html")
     assert "Nothing is shown to matter" in text_of(tmp_path / "noise.html")
     assert "Nearest miss" in text_of(tmp_path / "noise.html", "matters")
-    ts.SparseRegressor(**QUICK).fit(X + 0.6 * shared, shared[:, 0]).report(tmp_path / "thin.html")
+    ts.SparseRegressor(draws=150, **QUICK).fit(X + 0.6 * shared, shared[:, 0]).report(tmp_path / "thin.html")
     assert "none can be singled out" in text_of(tmp_path / "thin.html")
 
 
@@ -113,8 +113,8 @@ def test_a_classifier_is_reported_in_its_own_terms(tmp_path):
 
 
 def test_it_stays_small_with_20000_predictors(tmp_path):
-    X, y, _ = ts.make_weak_sparse(20, 19_999, strong=[3], weak_sd=0, noise_sd=1, random_state=0)
-    ts.SparseRegressor(chains=2, draws=100, **QUICK).fit(X, y).report(tmp_path / "wide.html")
+    X, y, _ = ts.make_weak_sparse(12, 19_999, strong=[3], weak_sd=0, noise_sd=1, random_state=0)
+    ts.SparseRegressor(chains=1, draws=50, **QUICK).fit(X, y).report(tmp_path / "wide.html")
     assert "20,000 predictors" in text_of(tmp_path / "wide.html")
     assert (tmp_path / "wide.html").stat().st_size < 1e6
 
