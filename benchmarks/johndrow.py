@@ -40,10 +40,9 @@ def _log_prior(ratio, noise, tau_scale):
 
 
 @numba.njit(nogil=True, **OPTIONS)
-def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, counts, rng):
-    local, beta, shift, gram, factor, spare, tile, solved = work
-    (rank, size), step = rows.shape, 0.5
-    ratio, noise = tau_scale * math.exp(2 * rng.standard_normal()), 0.5
+def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, rng):
+    state, local, beta, shift, gram, factor, spare, tile, solved = work
+    (rank, size), (ratio, noise, step) = rows.shape, state
     for sweep in range(-warm_up, len(scales) * thin):
         linalg.fill(gram.reshape(-1), 0.0, gram.size)
         for start in range(0, size, linalg.TILE):
@@ -53,7 +52,7 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
             linalg.add_outer_products(gram, 1.0, tile, held)
 
         determinant, squares = _integrate(gram, ratio, response, factor, solved)
-        for turn in range(2 * counts[0]):
+        for turn in range(2 * SCALE_STEPS):
             proposal, new_determinant, new_squares = ratio, determinant, squares
             if turn % 2 == 0:  # odd turns draw σ alone, which needs no factorisation
                 proposal = ratio * math.exp(step * rng.standard_normal())
@@ -80,7 +79,7 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
         for j in range(size):
             beta[j] += ratio * ratio * local[j] * shift[j]
 
-        for _ in range(counts[1]):
+        for _ in range(SLICE_STEPS):
             seed = elementary.new_seed(rng)
             for j in range(size):
                 rate = 0.5 * (beta[j] / tau) ** 2 + 1e-300
@@ -96,19 +95,29 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
             scales[sweep // thin, 0], scales[sweep // thin, 1] = noise, tau
             for j in range(size):
                 coefficients[sweep // thin, j] = beta[j]
+    state[0], state[1], state[2] = ratio, noise, step
 
 
-def sample_chain(rows, response, tau_scale, draws, thin, warm_up, rng, steps=(SCALE_STEPS, SLICE_STEPS)):
-    """(draws, 2) of σ and τ, and (draws, p) of β, for a rotated design with no null directions."""
-    rank, size = rows.shape
-    work = (
-        rng.standard_cauchy(size) ** 2,
-        *np.zeros((2, size)),
-        *np.zeros((3, rank, rank)),
-        np.zeros((linalg.TILE, rank)),
-        np.zeros((1, rank)),
-    )
-    scales, coefficients = np.empty((draws, 2)), np.empty((draws, size), np.float32)
-    columns = np.ascontiguousarray(rows.T)
-    _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, steps, rng)
-    return scales, coefficients
+class Chain:
+    """For a rotated design with no null directions."""
+
+    def __init__(self, rows, response, tau_scale, rng):
+        rank, size = rows.shape
+        work = (
+            np.array([tau_scale * math.exp(2 * rng.standard_normal()), 0.5, 0.5]),
+            rng.standard_cauchy(size) ** 2,
+            *np.zeros((2, size)),
+            *np.zeros((3, rank, rank)),
+            np.zeros((linalg.TILE, rank)),
+            np.zeros((1, rank)),
+        )
+        self.problem, self.rng = (rows, np.ascontiguousarray(rows.T), response, tau_scale, work), rng
+
+    def run(self, draws, thin, warm_up=0):
+        """(draws, 2) of σ and τ, and (draws, p) of β."""
+        scales, coefficients = (
+            np.empty((draws, 2), np.float32),
+            np.empty((draws, len(self.problem[1])), np.float32),
+        )
+        _run(*self.problem, warm_up, thin, scales, coefficients, self.rng)
+        return scales, coefficients

@@ -95,10 +95,13 @@ class Chain:
         self.system = System.blank(self.rank, capacity, self.dense)
         self.scratch = Scratch.blank(self.rank, self.size, capacity, self.dense)
 
+    def make_room(self, count: int) -> None:
+        if count > self.tuning.room:
+            self._allocate(count)
+
     def place(self, scales: np.ndarray, members: np.ndarray, variances: np.ndarray) -> None:
         """Go to a given point: continuous priors read `variances`, the others `members`."""
-        if len(members) > self.tuning.room:
-            self._allocate(len(members))
+        self.make_room(len(members))
         with np.errstate(divide="ignore"):
             self.state.log_scales[:] = np.log(scales)
         self.state.count[0] = len(members)

@@ -13,7 +13,7 @@ from thinslab.engine.draws import Draws
 from thinslab.engine.model import Scale, VariancePrior
 from thinslab.engine.observed import Observed, Rows
 from thinslab.engine.rotation import Rotation
-from thinslab.engine.search import LARGEST, Subset, promising_subsets
+from thinslab.engine.search import Subset, promising_subsets
 from thinslab.engine.state import EMPTY, Modes
 from thinslab.engine.threads import Threads
 from thinslab.progress import progress_bar
@@ -21,6 +21,10 @@ from thinslab.progress import progress_bar
 _PILOTS = 4
 _PILOT_SWEEPS, _SETTLING_SWEEPS = 50, 50
 _FIRST_DRAWS, _MOST_DRAWS = 2000, 4000  # over all chains; longer runs are thinned
+_MOST_VARIANCES, _FEWEST_DRAWS = (
+    50_000_000,
+    1000,
+)  # a continuous prior keeps fewer draws of very many predictors
 _CONTINUOUS_THINNING = 3  # their sweeps are cheap and alike, and each kept draw holds p variances
 
 
@@ -77,29 +81,37 @@ def warm_up(team: Sequence[Chain], subsets: Sequence[Subset], run: Threads) -> N
         chain.start_from(subsets[place % len(subsets)])
     pilots = run(team, _PILOT_SWEEPS, 1, True)
     modes = _describe_modes(subsets, pilots, team[0])
+    apart = _stayed_apart(modes, pilots)
     for chain in team:
         chain.modes = modes
+        chain.make_room(modes.members.shape[1])
+        if apart:
+            chain.tuning.jump_every = 1
     run(team, _SETTLING_SWEEPS, 1, True)
     for chain in team:
         chain.forget()
 
 
 def _describe_modes(subsets: Sequence[Subset], pilots: Sequence[Draws], chain: Chain) -> Modes:
-    """A subset that its pilot left at once is no mode, as ordinary moves come and go there."""
+    """A mode's members are those that its pilot mostly kept; ordinary moves look after the others."""
     learnt = np.array([scale.learnt for scale in chain.scales])
-    members, floors = np.full((len(subsets), LARGEST), EMPTY), np.zeros((len(subsets), LARGEST))
-    centres, spreads, held = np.zeros((len(subsets), 3)), np.zeros((len(subsets), 3)), []
+    shape = len(subsets), max(len(subset.members) for subset in subsets)
+    members, floors = np.full(shape, EMPTY), np.zeros(shape)
+    centres, spreads = np.zeros((len(subsets), 3)), np.zeros((len(subsets), 3))
     for mode, (subset, pilot) in enumerate(zip(subsets, pilots, strict=False)):
-        size = len(subset.members)
-        members[mode, :size], floors[mode, :size] = subset.members, subset.effects**2 / 8 + 1e-300
-        present = np.bincount(pilot.owners[np.isin(pilot.members, subset.members)], minlength=len(pilot))
-        scales = pilot.log_scales[present == size]
-        if len(scales) >= 6:
-            scales = scales[len(scales) // 4 :]
-            centres[mode] = scales.mean(axis=0)
-            spreads[mode, learnt] = 0.65 * scales[:, learnt].std(axis=0) + 0.02
-            held.append(mode)
-    return Modes(members[held], floors[held], centres[held], spreads[held])
+        held = np.sum(pilot.members[:, None] == subset.members, axis=0) > 0.6 * len(pilot)
+        members[mode, : held.sum()] = subset.members[held]
+        floors[mode, : held.sum()] = subset.effects[held] ** 2 / 8 + 1e-300
+        scales = pilot.log_scales[len(pilot) // 4 :]
+        centres[mode] = scales.mean(axis=0)
+        spreads[mode, learnt] = 0.65 * scales[:, learnt].std(axis=0) + 0.02
+    return Modes(members, floors, centres, spreads)
+
+
+def _stayed_apart(modes: Modes, pilots: Sequence[Draws]) -> bool:
+    """Whether some pilot never came near a mode that another kept to, so that only jumps join them."""
+    sets = [members[members != EMPTY] for members in modes.members]
+    return any(np.isin(each, pilot.members, invert=True).sum() > 1 for each in sets for pilot in pilots)
 
 
 def _gather(team: Sequence[Chain], kept: Sequence[Draws]) -> Run:
@@ -118,14 +130,19 @@ def _most_sweeps(chain: Chain) -> int:
 
 def _until_converged(team: Sequence[Chain], run: Threads, thin: int) -> Run:
     cap = _most_sweeps(team[0])
-    kept = run(team, max(_FIRST_DRAWS // len(team), 100), thin, False)
+    most = (
+        np.clip(_MOST_VARIANCES // team[0].size, _FEWEST_DRAWS, _MOST_DRAWS)
+        if team[0].continuous
+        else _MOST_DRAWS
+    )
+    kept = run(team, max(min(_FIRST_DRAWS, int(most)) // len(team), 100), thin, False)
     while True:
         result = _gather(team, kept)
         done = result.diagnostics.sweeps
         if result.diagnostics.converged or done >= cap:
             return result
         wanted = min(done * np.clip(1.15 * result.diagnostics.shortfall, 1.4, 3.0), cap)
-        while wanted / thin > max(_MOST_DRAWS // len(team), 200):
+        while wanted / thin > max(most // len(team), 200):
             thin, kept = 2 * thin, [part.take(slice(1, None, 2)) for part in kept]
         if result.diagnostics.max_rhat > 1.2:  # some chain was still arriving, so that was warm-up
             for chain in team:

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from thinslab.engine import linalg
+from thinslab.engine.compiling import entry_point
 from thinslab.engine.state import Data
 
 _NARROW = 12
-_CELLS = 1_500_000  # subsets × predictors scored at each size of a wide search
+_WORK = 120_000_000  # subsets × the design's cells, at each size of a wide search
+_WIDEST = 40_000
 # Once a subset holds a few true predictors it ranks high, so only the first sizes need the whole width.
-_WIDE_SIZES, _LATER_SHARE = 4, 8
-LARGEST = 12
+_WIDE_SIZES, _LATER_SHARE = 4, 32
+_LARGEST, _LONGEST = 12, 200  # the largest subset of the beam, and of the single greedy path
 
 
 class Subset(NamedTuple):
@@ -25,12 +28,14 @@ class Subset(NamedTuple):
 
 def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset]:
     """The best subset, the empty one, then up to `count` − 2 more that are not neighbours of those."""
-    size = data.rows.shape[1]
+    size, width = data.rows.shape[1], min(_WORK // data.rows.size, _WIDEST)
     found = _beam(data, noise_floor, _NARROW)
     score, members = max(found)
     explains_all = _fit(data, members).residual_sd < 0.12 * _fit(data, ()).residual_sd
-    if _NARROW < size < _CELLS // _NARROW and not (explains_all and score > found[0][0] + 12):
-        found += _beam(data, noise_floor, _CELLS // size)
+    if size > _NARROW and width > _NARROW and not (explains_all and score > found[0][0] + 12):
+        found += _beam(data, noise_floor, width)
+    if len(members) > _LARGEST // 2 or not explains_all:
+        found += _greedy_path(data, noise_floor)
     chosen: list[tuple[int, ...]] = []
     for _, members in sorted(found, reverse=True):
         distinct = all(
@@ -58,49 +63,133 @@ def _log_evidence(squares: float, count: int, rows: int, size: int) -> float:
     )
 
 
+def _unexplained(data: Data, noise_floor: float) -> float:
+    return data.leftover[0] + (len(data.response) + data.null_count) * max(noise_floor, 1e-6) ** 2
+
+
+def _greedy_path(data: Data, noise_floor: float) -> list[tuple[float, tuple[int, ...]]]:
+    """The best subset beyond the beam's sizes. A learnt spike can swallow dozens of clear effects at once."""
+    rank, size = data.rows.shape
+    rows, unexplained = rank + data.null_count, _unexplained(data, noise_floor)
+    axes, members, scores = np.zeros((0, rank)), [], []
+    residual, lengths, overlaps = data.response, data.norms.copy(), data.response @ data.rows
+    for count in range(1, min(rows // 2, rank, _LONGEST) + 1):
+        gains = overlaps**2 / np.where(lengths > 1e-9 * data.norms, lengths, np.inf)
+        if not gains.any() or (count > _LARGEST and scores[-1] < max(scores) - 25):
+            break
+        members.append(int(gains.argmax()))
+        axis = data.columns[members[-1]] - axes.T @ (axes @ data.columns[members[-1]])
+        axes = np.vstack([axes, axis / np.linalg.norm(axis)])
+        along, explained = axes[-1] @ data.rows, axes[-1] @ residual
+        residual, lengths, overlaps = (
+            residual - explained * axes[-1],
+            lengths - along**2,
+            overlaps - explained * along,
+        )
+        scores.append(_log_evidence(residual @ residual + unexplained, count, rows, size))
+    return [max((score, tuple(members[: at + 1])) for at, score in enumerate(scores))] if scores else []
+
+
 def _beam(data: Data, noise_floor: float, width: int) -> list[tuple[float, tuple[int, ...]]]:
     """The best few subsets of each size, with their scores; the empty one comes first."""
     rank, size = data.rows.shape
     rows = rank + data.null_count
-    unexplained = data.leftover[0] + rows * max(noise_floor, 1e-6) ** 2
-    members, bases = np.zeros((1, 0), np.int64), np.zeros((1, 0, rank))
-    residuals, norms = data.response[None, :], data.norms[None, :]
-    squares = np.array([np.sum(residuals**2) + unexplained])
+    unexplained = _unexplained(data, noise_floor)
+    paths, squares = np.zeros((1, 0), np.int64), np.array([data.response @ data.response + unexplained])
     found: list[tuple[float, tuple[int, ...]]] = [(_log_evidence(squares[0], 0, rows, size), ())]
-    for count in range(1, min(rows // 2 - 1, rank, LARGEST) + 1):
-        after = residuals @ data.rows
-        np.square(after, out=after)
-        after /= np.where(norms > 1e-9 * data.norms, norms, np.inf)
-        np.subtract(squares[:, None], after, out=after)
+    for count in range(1, min(rows // 2 - 1, rank, _LARGEST) + 1):
         kept = max(width if count <= _WIDE_SIZES else width // _LATER_SHARE, _NARROW)
-        parents, added, squares = _best_distinct(after, squares, kept, unexplained)
-        if len(parents) == 0:
+        codes, squares = _best_extensions(data, paths, kept, unexplained)
+        if len(codes) == 0:
             break
-        members, bases = np.column_stack([members[parents], added]), bases[parents]
-        new = data.columns[added]
-        new -= np.einsum("wk,wkr->wr", np.einsum("wkr,wr->wk", bases, new), bases)
-        new /= np.linalg.norm(new, axis=1, keepdims=True)
-        bases = np.concatenate([bases, new[:, None]], axis=1)
-        residuals = residuals[parents] - np.einsum("wr,wr->w", residuals[parents], new)[:, None] * new
-        norms = norms[parents] - (new @ data.rows) ** 2
         best = [
-            (_log_evidence(squares[i], count, rows, size), tuple(sorted(members[i].tolist())))
-            for i in range(min(4, len(members)))
+            (
+                _log_evidence(squares[at], count, rows, size),
+                tuple(sorted([*paths[code // size].tolist(), code % size])),
+            )
+            for at, code in enumerate(codes[:4].tolist())
         ]
         found += best
-        if best[0][0] < max(found)[0] - 6 and count >= 7 or best[0][0] < max(found)[0] - 20:
+        if best[0][0] < max(found)[0] - (6 if count >= 7 else 20):
             break
+        parents, added = np.divmod(
+            np.sort(codes), size
+        )  # in this order, neighbours share their first members
+        paths = np.column_stack([paths[parents], added])
     return found
 
 
-def _best_distinct(
-    after: np.ndarray, before: np.ndarray, width: int, least: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(parent, added predictor, sum of squares) of the best extensions. Equal sums mean the same subset."""
-    flat = after.ravel()
-    best = np.argpartition(flat, min(2 * width, len(flat) - 1))[: 2 * width]
-    best = best[flat[best] < before[best // after.shape[1]] * (1 - 1e-9)]
-    squares = np.maximum(flat[best], least)
-    distinct = np.unique(np.round(np.log(squares), 9), return_index=True)[1][:width]
-    parents, added = np.divmod(best[distinct], after.shape[1])
-    return parents, added, squares[distinct]
+def _best_extensions(
+    data: Data, paths: np.ndarray, width: int, unexplained: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best subsets with one more member, as path · p + predictor, and their sums of squares, in order."""
+    (rank, size), depth = data.rows.shape, paths.shape[1] + 1
+    codes, squares = np.empty(4 * width + 2 * size, np.int64), np.empty(4 * width + 2 * size)
+    design = data.rows, data.columns, data.norms, data.response
+    work = np.empty((2, depth, rank)), np.empty((2, depth + 1, size))
+    done, held, bar = 0, 0, math.inf
+    while done < len(paths):
+        done, held = _extend(*design, paths, done, bar, codes, squares, held, *work)
+        # Equal sums mean one subset reached in another order, or with a duplicate column.
+        levels = np.log(np.maximum(squares[:held], 0) + unexplained).round(9)
+        order = np.argsort(levels)
+        best = order[np.diff(levels[order], prepend=-math.inf) > 0][:width]
+        held = len(best)
+        codes[:held], squares[:held] = codes[best], squares[best]
+        bar = squares[held - 1] if held == width else bar
+    return codes[:held], np.maximum(squares[:held], 0) + unexplained
+
+
+@entry_point
+def _extend(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    norms: np.ndarray,
+    response: np.ndarray,
+    paths: np.ndarray,
+    first: int,
+    bar: float,
+    codes: np.ndarray,
+    squares: np.ndarray,
+    held: int,
+    short: np.ndarray,
+    long: np.ndarray,
+) -> tuple[int, int]:
+    """List the extensions whose sum of squares is below the bar; return the next path and the list's length."""
+    (rank, size), count = rows.shape, paths.shape[1]
+    # After each of a path's members: its axis and the residual; each column's length and overlap with that.
+    axes, residuals, lengths, overlaps = short[0], short[1], long[0], long[1]
+    linalg.set_scaled(residuals[0], 1.0, response, rank)
+    linalg.set_scaled(lengths[0], 1.0, norms, size)
+    linalg.combine_rows(overlaps[0], response, rows, rank, size)
+    for path in range(first, len(paths)):
+        if held + size > len(codes):
+            return path, held
+        shared = 0
+        while path > first and shared < count and paths[path, shared] == paths[path - 1, shared]:
+            shared += 1
+        for level in range(shared, count):
+            axis, along = axes[level], lengths[count + 1]
+            linalg.set_scaled(axis, 1.0, columns[paths[path, level]], rank)
+            for earlier in range(level):
+                linalg.add_scaled(axis, -linalg.dot(axes[earlier], axis, rank), axes[earlier], rank)
+            linalg.scale(axis, 1 / math.sqrt(linalg.dot(axis, axis, rank)), rank)
+            explained = linalg.dot(axis, residuals[level], rank)
+            linalg.set_scaled(residuals[level + 1], 1.0, residuals[level], rank)
+            linalg.add_scaled(residuals[level + 1], -explained, axis, rank)
+            linalg.combine_rows(along, axis, rows, rank, size)
+            for j in range(size):
+                lengths[level + 1, j] = lengths[level, j] - along[j] * along[j]
+            for j in range(size):
+                overlaps[level + 1, j] = overlaps[level, j] - explained * along[j]
+        before, length, overlap = (
+            linalg.dot(residuals[count], residuals[count], rank),
+            lengths[count],
+            overlaps[count],
+        )
+        needed = max(before - bar, 1e-9 * before)
+        for j in range(size):
+            if overlap[j] * overlap[j] > needed * length[j] and length[j] > 1e-9 * norms[j]:
+                codes[held], squares[held] = path * size + j, before - overlap[j] * overlap[j] / length[j]
+                held += 1
+    return len(paths), held

@@ -46,7 +46,7 @@ def run_sweeps(
             tuning.soft = tuning.soft_least * _SOFT_RANGE ** rng.random()
             forget_background(state)
             labelled = split_softly(data, state, scratch, tuning.soft, rng)
-        if len(modes.members) and tuning.sweeps % tuning.jump_every == 0:
+        if len(modes.members) and (tuning.adapting or tuning.sweeps % tuning.jump_every == 0):
             moved = jump(data, prior, state, candidate, system, scratch, modes, tuning, rng)
             if moved and prior.continuous:
                 labelled = split_softly(data, state, scratch, tuning.soft, rng)
