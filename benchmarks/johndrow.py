@@ -27,7 +27,7 @@ def _integrate(gram, ratio, response, factor, solved):
         factor[i, i] += 1.0
     determinant = linalg.cholesky(factor)
     linalg.set_scaled(solved[0], 1.0, response, len(response))
-    linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(False))
+    linalg.solve_triangle(factor, solved, 1, False)
     return determinant, linalg.dot(solved[0], solved[0], len(response))
 
 
@@ -73,8 +73,8 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
             beta[j] = tau * math.sqrt(local[j]) * elementary.normal_at(seed, j)
         for i in range(rank):
             solved[0, i] = response[i] - linalg.dot(rows[i], beta, size) - noise * rng.standard_normal()
-        linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(False))
-        linalg.solve_triangle(factor, solved, np.int64(1), np.bool_(True))
+        linalg.solve_triangle(factor, solved, 1, False)
+        linalg.solve_triangle(factor, solved, 1, True)
         linalg.combine_rows(shift, solved[0], rows, rank, size)
         for j in range(size):
             beta[j] += ratio * ratio * local[j] * shift[j]

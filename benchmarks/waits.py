@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,8 @@ def fits(data):
             lasso = seconds(lambda given=problem: LassoCV(cv=5).fit(*given), 3)
         converged = all(model.diagnostics_.converged for model in models)
         print(
-            f"{name}: {two:.2f} s on two cores = {two / lasso:.2f} × LassoCV ({lasso:.2f} s); one core {one / two:.2f} × that; converged {converged}",
+            f"{name}: {two:.2f} s on two cores = {two / lasso:.2f} × LassoCV ({lasso:.2f} s); "
+ f"one core {one / two:.2f} × that; converged {converged}",
             flush=True,
         )
 
@@ -96,7 +98,8 @@ def start_up(data):
         python(*each, repeats=7) for each in (IMPORTS, fit, ("-m", "thinslab", "--help"))
     )
     print(
-        f"imports {imports:.2f} s; fit {fitting:.2f} s = {fitting / imports:.2f} ×; --help {helping:.2f} s = {helping / imports:.2f} ×; first run ever {first:.1f} s"
+        f"imports {imports:.2f} s; fit {fitting:.2f} s = {fitting / imports:.2f} ×; "
+ f"--help {helping:.2f} s = {helping / imports:.2f} ×; first run ever {first:.1f} s"
     )
 
 
@@ -123,10 +126,14 @@ def calls(rows, predictors):
         "report": lambda: model.report("report.html"),
         "to_arviz": model.to_arviz,
         "save, load": lambda: (model.save("model"), ts.load("model")),
-        "elicit, prior_predictive": lambda: ts.prior_predictive(ts.elicit(n_predictors=predictors, expected_active=4, effect_size=1)),
+        "elicit, prior_predictive": lambda: ts.prior_predictive(
+            ts.elicit(n_predictors=predictors, expected_active=4, effect_size=1)
+        ),
         "baselines.lasso_bootstrap": lambda: ts.baselines.lasso_bootstrap(X, y, **seeded),
-        "fit_many, 4 targets": lambda: ts.fit_many(X, pd.DataFrame({k: y + k * X["x9"] for k in range(4)}), **seeded),
-    }  # fmt: skip
+        "fit_many, 4 targets": lambda: ts.fit_many(
+            X, pd.DataFrame({k: y + k * X["x9"] for k in range(4)}), **seeded
+        ),
+    }
 
 
 def commands_on(rows, predictors):
@@ -143,7 +150,7 @@ def commands_on(rows, predictors):
         "plan": "--from model --replicates 50",
     }
     return {
-        name: lambda words=(name, *line.split()): python("-m", "thinslab", *words)
+        name: partial(python, "-m", "thinslab", name, *line.split())
         for name, line in lines.items()
     }
 

@@ -73,9 +73,14 @@ def test_it_holds_no_pickle():
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: data[:-30], lambda data: data[: len(data) // 2], lambda data: b"", lambda data: b"id,y\n1,2\n",
-     lambda data: data[:5000] + bytes(300 * [85]) + data[5300:]],
-)  # fmt: skip
+    [
+        lambda data: data[:-30],
+        lambda data: data[: len(data) // 2],
+        lambda data: b"",
+        lambda data: b"id,y\n1,2\n",
+        lambda data: data[:5000] + bytes(300 * [85]) + data[5300:],
+    ],
+)
 def test_a_damaged_file_is_refused(damage, tmp_path):
     (tmp_path / "model").write_bytes(damage((FIXTURES / "format1-default.thinslab").read_bytes()))
     with pytest.raises(ts.InputError, match="truncated or damaged"):

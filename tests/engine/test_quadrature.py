@@ -54,17 +54,35 @@ def bernoulli(p, rate):
 
 CASES = {
     "two normals": (ts.SpikeSlab(0.3, 0.1, 1.5), 7, lambda p: enumerated(p, bernoulli(p, 0.3), 0.1, 1.5)),
-    "point mass": (ts.SpikeSlab(ts.Beta(1, 3), 0, 1), 7, lambda p: enumerated(p, lambda k: special.betaln(1 + k, 3 + p - k), 0, 1)),
+    "point mass": (
+        ts.SpikeSlab(ts.Beta(1, 3), 0, 1),
+        7,
+        lambda p: enumerated(p, lambda k: special.betaln(1 + k, 3 + p - k), 0, 1),
+    ),
     "soft": (ts.SoftSpikeSlab(0.5, 2, 0.1, 2), 7, lambda p: enumerated(p, bernoulli(p, 0.2), 0.1, 2)),
-    "ridge": (ts.Ridge(ts.Uniform(0.1, 2)), 7, lambda p: over_quantiles(stats.uniform(0.1, 1.9), 30, lambda s: (np.full((1, p), s**2), np.zeros(1)))),
+    "ridge": (
+        ts.Ridge(ts.Uniform(0.1, 2)),
+        7,
+        lambda p: over_quantiles(stats.uniform(0.1, 1.9), 30, lambda s: (np.full((1, p), s**2), np.zeros(1))),
+    ),
     "laplace": (ts.Laplace(0.5), 3, lambda p: on_grid(p, stats.expon(), lambda e: 2 * 0.5**2 * e)),
-    "horseshoe": (ts.Horseshoe(0.3), 3, lambda p: on_grid(p, stats.halfcauchy(), lambda local: (0.3 * local) ** 2)),
+    "horseshoe": (
+        ts.Horseshoe(0.3),
+        3,
+        lambda p: on_grid(p, stats.halfcauchy(), lambda local: (0.3 * local) ** 2),
+    ),
     "regularized": (
         ts.RegularizedHorseshoe(0.3, slab_scale=1, slab_df=6),
         3,
-        lambda p: over_quantiles(stats.invgamma(3, scale=3), 8, lambda c2: on_grid(p, stats.halfcauchy(), lambda local: c2 * (0.3 * local) ** 2 / (c2 + (0.3 * local) ** 2))),
+        lambda p: over_quantiles(
+            stats.invgamma(3, scale=3),
+            8,
+            lambda c2: on_grid(
+                p, stats.halfcauchy(), lambda local: c2 * (0.3 * local) ** 2 / (c2 + (0.3 * local) ** 2)
+            ),
+        ),
     ),
-}  # fmt: skip
+}
 
 
 def exact_gaussian(X, y, nodes, noises, known=0.0):

@@ -198,7 +198,7 @@ def test_a_wild_value_is_damped_unless_extrapolation_is_asked_for():
     ("change", "settings", "cause"),
     [
         (lambda X, y: (X, 0 * y + 3), {}, "constant"),
-        (lambda X, y: (np.where(X == X[4, 2], np.inf, X), y), {}, "x2"),
+        (lambda X, y: (np.where(X[4, 2] == X, np.inf, X), y), {}, "x2"),
         (lambda X, y: (X, np.where(y == y[6], np.nan, y)), {}, "row 6"),
         (lambda X, y: (X, y[:-1]), {}, "19 values"),
         (lambda X, y: (0 * X, y), {}, "No predictor varies"),

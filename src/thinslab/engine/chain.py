@@ -1,6 +1,7 @@
 """One Markov chain: its arrays, where it starts, and running it."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Chain:
         self, data: Data, hidden: Rows | None, noise: Scale, prior: VariancePrior, rng: np.random.Generator
     ) -> None:
         if hidden is not None:
-            own = {"response": data.response.copy(), "leftover": data.leftover.copy()}
+            own: dict[str, Any] = {"response": data.response.copy(), "leftover": data.leftover.copy()}
             data = data._replace(hidden=hidden, noise_shape=np.zeros_like(hidden.noise_root), **own)
         self.data, self.rng, self.modes = data, rng, Modes.none()
         self.scales = (noise, prior.bulk, prior.slab)
@@ -88,7 +89,7 @@ class Chain:
         """Make space for `room` actives, and for more empty slots than will ever be drawn beside them."""
         self.tuning.room = room
         self.capacity = capacity = 2 * room + 40
-        old, count = self.state, self.state.count[0]
+        old, count = self.state, self.state.used[0]
         self.state = old._replace(members=np.zeros(capacity, np.int64), excess=np.zeros(capacity))
         self.state.members[:count], self.state.excess[:count] = old.members[:count], old.excess[:count]
         self.candidate = State.blank(self.rank, self.size, capacity, self.continuous)
@@ -104,7 +105,7 @@ class Chain:
         self.make_room(len(members))
         with np.errstate(divide="ignore"):
             self.state.log_scales[:] = np.log(scales)
-        self.state.count[0] = len(members)
+        self.state.used[0] = len(members)
         self.state.members[: len(members)] = members
         if self.continuous:
             self.state.variances[:] = variances
@@ -151,12 +152,12 @@ class Chain:
             draws -= kept
             if draws == 0 or self.tuning.stop:
                 return Draws.join(parts)
-            if self.state.count[0] > _MOST_ROOM:
+            if self.state.used[0] > _MOST_ROOM:
                 raise InputError(
                     f"More than {_MOST_ROOM:,} predictors are active at once, which is past a spike and slab's "
                     "limit. Lower the inclusion rate, or use Ridge or Horseshoe."
                 )
-            self._allocate(min(2 * self.state.count[0], _MOST_ROOM))
+            self._allocate(min(2 * self.state.used[0], _MOST_ROOM))
 
     def forget(self) -> None:
         """End warm-up."""

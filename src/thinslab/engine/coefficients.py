@@ -23,7 +23,7 @@ def draw_dual(
 ) -> None:
     """For the factorised background, leave √b · z in wide[0], w in vectors[0] and y − Xβ in vectors[1]."""
     rank, size = data.rows.shape
-    count, effects = state.count[0], scratch.small[_EFFECTS]
+    count, effects = state.used[0], scratch.small[_EFFECTS]
     fit_actives(data, state, system, 1.0, count, scratch.small[1])
     linalg.set_scaled(effects, -1.0, system.basis[0][rank:], count)
     for row in range(1, count + 1):
@@ -42,8 +42,8 @@ def draw_dual(
     for slot in range(count):
         effects[slot] *= math.sqrt(state.excess[slot])
         linalg.add_scaled(dual, -effects[slot], data.columns[state.members[slot]], rank)
-    whiten(system, scratch.vectors, np.int64(1), np.bool_(False))
-    whiten(system, scratch.vectors, np.int64(1), np.bool_(True))
+    whiten(system, scratch.vectors, 1, False)
+    whiten(system, scratch.vectors, 1, True)
     for i in range(rank):
         residual[i] += noise * (
             linalg.dot(data.noise_shape[i], dual, rank) if len(data.noise_shape) else dual[i]
@@ -55,7 +55,7 @@ def _shape_noise(rows: Rows | None, normals: np.ndarray) -> None:
     if rows is None:
         return
     if len(rows.noise_root):
-        linalg.multiply_triangle(rows.noise_root, normals, np.int64(1))
+        linalg.multiply_triangle(rows.noise_root, normals, 1)
 
 
 @kernel
@@ -76,7 +76,7 @@ def complete(data: Data, state: State, scratch: Scratch) -> None:
     linalg.combine_rows(correction, scratch.vectors[0], data.rows, rank, size)
     for j in range(size):
         coefficients[j] += state.background[j] * correction[j]
-    for slot in range(state.count[0]):
+    for slot in range(state.used[0]):
         coefficients[state.members[slot]] += scratch.small[_EFFECTS, slot]
 
 
@@ -89,8 +89,8 @@ def keep(data: Data, state: State, scratch: Scratch, seed: int, output: Output, 
         output.backgrounds[draw, j] = state.background[j]
     _keep_rows(data.hidden, output, draw)
     start = output.starts[draw]
-    output.seeds[draw], output.starts[draw + 1] = seed, start + state.count[0]
-    for slot in range(state.count[0]):
+    output.seeds[draw], output.starts[draw + 1] = seed, start + state.used[0]
+    for slot in range(state.used[0]):
         output.members[start + slot] = state.members[slot]
         output.excess[start + slot] = state.excess[slot]
         output.effects[start + slot] = scratch.small[_EFFECTS, slot]

@@ -88,7 +88,7 @@ def fit_actives(
     data: Data, state: State, system: System, stretch: float, slots: int, overlaps: np.ndarray
 ) -> float:
     """Build the basis for the factorised background; return what the actives add to the log determinant."""
-    basis, rank, count = system.basis, len(data.eigenvalues), state.count[0]
+    basis, rank, count = system.basis, len(data.eigenvalues), state.used[0]
     for row in range(count + 1):
         linalg.fill(basis[row][rank:], 0.0, slots)
     linalg.set_scaled(basis[0], 1.0, data.response, rank)
@@ -96,7 +96,7 @@ def fit_actives(
         sd = math.sqrt(stretch * state.excess[slot])
         linalg.set_scaled(basis[slot + 1], sd, data.columns[state.members[slot]], rank)
         basis[slot + 1, rank + slot] = 1.0
-    whiten(system, basis, count + 1, np.bool_(False))
+    whiten(system, basis, count + 1, False)
     linalg.set_scaled(system.whitened, 1.0, basis[0], rank)
     total = 0.0
     for row in range(1, count + 1):
@@ -113,7 +113,7 @@ def log_likelihood(
     determinant = factorise(data, state.gram, system, noise, bulk)
     if determinant == math.inf:
         return -math.inf
-    determinant += fit_actives(data, state, system, active, state.count[0], overlaps)
+    determinant += fit_actives(data, state, system, active, state.used[0], overlaps)
     determinant += data.null_count * math.log(noise) + data.leftover[1]
     squares = quadratic_form(data, state, system, noise)
     return -0.5 * (determinant + (scale_free_rows * math.log(squares) if scale_free_rows else squares))
@@ -123,7 +123,7 @@ def log_likelihood(
 def quadratic_form(data: Data, state: State, system: System, noise: float) -> float:
     """yᵀM⁻¹y, after fit_actives."""
     residual = system.basis[0]
-    return linalg.dot(residual, residual, len(data.response) + state.count[0]) + data.leftover[0] / noise
+    return linalg.dot(residual, residual, len(data.response) + state.used[0]) + data.leftover[0] / noise
 
 
 @kernel

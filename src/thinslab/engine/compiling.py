@@ -21,22 +21,26 @@ OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
-_INTERNAL = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_njit: Any = numba.njit  # its annotations do not list the options used here
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """A compiled function that only other compiled functions call."""
-    return numba.njit(**_INTERNAL)(function)
+    compiled = _njit(**OPTIONS | options, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    # Numba would compile it afresh for each constant that it is called with.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda given, named: resolve([*map(numba.types.unliteral, given)], named)
+    return compiled
 
 
 def formula(function: Function) -> Function:
     """A scalar kernel that is inlined, so that loops over it vectorise, and keeps its order of operations."""
-    return numba.njit(**_INTERNAL | {"forceinline": True, "fastmath": {"contract"}})(function)
+    return kernel(function, forceinline=True, fastmath={"contract"})
 
 
 def entry_point(function: Function) -> Function:
     """A kernel that Python calls. It releases the GIL and is cached on disk."""
-    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(_keyed_on_sources(function))
+    return _njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(_keyed_on_sources(function))
 
 
 def callback(function: Callable[..., Any], signature: str) -> Any:

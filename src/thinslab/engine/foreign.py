@@ -39,8 +39,7 @@ def fortran_routine(library: str, name: str) -> Any:
     return routine
 
 
-@intrinsic
-def call_on_array(typing_context: Any, address: Any, array: Any, count: Any, scalars: Any) -> Any:
+def _call_on_array(typing_context: Any, address: Any, array: Any, count: Any, scalars: Any) -> Any:
     """Call `double f(double *array, int64 count, double, …)` at an address."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -50,3 +49,6 @@ def call_on_array(typing_context: Any, address: Any, array: Any, count: Any, sca
         return builder.call(builder.inttoptr(values[0], prototype.as_pointer()), arguments)
 
     return types.float64(types.int64, array, types.int64, scalars), generate
+
+
+call_on_array: Any = intrinsic(_call_on_array)

@@ -72,7 +72,7 @@ def combine_rows(target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, co
     """target[:size] = weights[:count] @ matrix[:count, :size]"""
     fill(target, 0.0, size)
     for start in range(0, size, 8 * TILE):
-        add_rows(target[start:], weights, matrix, np.int64(0), count, start, min(8 * TILE, size - start))
+        add_rows(target[start:], weights, matrix, 0, count, start, min(8 * TILE, size - start))
 
 
 @kernel

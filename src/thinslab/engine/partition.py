@@ -56,11 +56,11 @@ def split(data: Data, state: State, scratch: Scratch, threshold: float, soft: bo
         if wanted[j] != state.variances[j]:
             if count == MOST_ACTIVE:
                 linalg.set_scaled(wanted, 1.0, state.variances, size)
-                state.count[0] = 0
+                state.used[0] = 0
                 return False
             state.members[count], state.excess[count] = j, state.variances[j]
             count += 1
-    state.count[0] = count
+    state.used[0] = count
     return True
 
 
@@ -85,7 +85,7 @@ def set_background(data: Data, state: State, scratch: Scratch) -> None:
 def split_softly(
     data: Data, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator
 ) -> bool:
-    labelled = split(data, state, scratch, threshold, np.bool_(True), elementary.new_seed(rng))
+    labelled = split(data, state, scratch, threshold, True, elementary.new_seed(rng))
     set_background(data, state, scratch)
     return labelled
 
@@ -95,10 +95,10 @@ def split_with_hidden(
     data: Data, prior: Prior, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator
 ) -> bool:
     """Split at the threshold. Each active draws the variance it would return to, from the prior below it."""
-    labelled = split(data, state, scratch, threshold, np.bool_(False), np.int64(0))
+    labelled = split(data, state, scratch, threshold, False, 0)
     cell = scratch.small[0]
     below = -math.expm1(map_one(prior.log_tails, threshold, state.log_scales, cell))
-    for slot in range(state.count[0]):
+    for slot in range(state.used[0]):
         hidden = min(
             map_one(prior.quantiles, math.log1p(-below * rng.random()), state.log_scales, cell), threshold
         )

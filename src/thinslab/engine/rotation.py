@@ -23,7 +23,7 @@ class Rotation(NamedTuple):
 
 def rotate(design: np.ndarray, unshrunk: np.ndarray) -> Rotation:
     # With many columns, the triangle of a QR has the same left singular vectors and is small.
-    compact = np.linalg.qr(design.T, mode="r").T if design.shape[1] > len(design) else design
+    compact = np.transpose(np.linalg.qr(design.T, mode="r")) if design.shape[1] > len(design) else design
     tolerance = np.linalg.norm(compact) * max(design.shape) * np.finfo(float).eps
     axes, singular, _ = np.linalg.svd(compact - unshrunk @ (unshrunk.T @ compact), full_matrices=False)
     axes = np.ascontiguousarray(axes[:, singular > tolerance])

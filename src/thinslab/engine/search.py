@@ -17,7 +17,7 @@ _WORK = 120_000_000  # subsets × the design's cells, at each size of a wide sea
 _WIDEST = 40_000
 # Once a subset holds a few true predictors it ranks high, so only the first sizes need the whole width.
 _WIDE_SIZES, _LATER_SHARE = 4, 32
-_LARGEST, _LONGEST = 12, 200  # the largest subset of the beam, and of the single greedy path
+LARGEST, _LONGEST = 12, 200  # the largest subset of the beam, and of the single greedy path
 
 
 class Subset(NamedTuple):
@@ -34,7 +34,7 @@ def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset
     explains_all = _fit(data, members).residual_sd < 0.12 * _fit(data, ()).residual_sd
     if size > _NARROW and width > _NARROW and not (explains_all and score > found[0][0] + 12):
         found += _beam(data, noise_floor, width)
-    if len(members) > _LARGEST // 2 or not explains_all:
+    if len(members) > LARGEST // 2 or not explains_all:
         found += _greedy_path(data, noise_floor)
     chosen: list[tuple[int, ...]] = []
     for _, members in sorted(found, reverse=True):
@@ -71,11 +71,11 @@ def _greedy_path(data: Data, noise_floor: float) -> list[tuple[float, tuple[int,
     """The best subset beyond the beam's sizes. A learnt spike can swallow dozens of clear effects at once."""
     rank, size = data.rows.shape
     rows, unexplained = rank + data.null_count, _unexplained(data, noise_floor)
-    axes, members, scores = np.zeros((0, rank)), [], []
+    axes, members, scores = np.zeros((0, rank)), list[int](), list[float]()
     residual, lengths, overlaps = data.response, data.norms.copy(), data.response @ data.rows
     for count in range(1, min(rows // 2, rank, _LONGEST) + 1):
         gains = overlaps**2 / np.where(lengths > 1e-9 * data.norms, lengths, np.inf)
-        if not gains.any() or (count > _LARGEST and scores[-1] < max(scores) - 25):
+        if not gains.any() or (count > LARGEST and scores[-1] < max(scores) - 25):
             break
         members.append(int(gains.argmax()))
         axis = data.columns[members[-1]] - axes.T @ (axes @ data.columns[members[-1]])
@@ -97,7 +97,7 @@ def _beam(data: Data, noise_floor: float, width: int) -> list[tuple[float, tuple
     unexplained = _unexplained(data, noise_floor)
     paths, squares = np.zeros((1, 0), np.int64), np.array([data.response @ data.response + unexplained])
     found: list[tuple[float, tuple[int, ...]]] = [(_log_evidence(squares[0], 0, rows, size), ())]
-    for count in range(1, min(rows // 2 - 1, rank, _LARGEST) + 1):
+    for count in range(1, min(rows // 2 - 1, rank, LARGEST) + 1):
         kept = max(width if count <= _WIDE_SIZES else width // _LATER_SHARE, _NARROW)
         codes, squares = _best_extensions(data, paths, kept, unexplained)
         if len(codes) == 0:

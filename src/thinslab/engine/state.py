@@ -49,7 +49,7 @@ class State(NamedTuple):
     gram: np.ndarray  # (r, r) X diag(background) Xᵀ
     members: np.ndarray  # (K,) the active predictors
     excess: np.ndarray  # (K,) their variances above the background
-    count: np.ndarray  # (1,) how many are active
+    used: np.ndarray  # (1,) how many are active
 
     @classmethod
     def blank(cls, rank: int, size: int, capacity: int, continuous: bool) -> "State":
@@ -134,11 +134,14 @@ class Output(NamedTuple):
 
     @classmethod
     def blank(cls, draws: int, rank: int, widths: list[int], capacity: int) -> "Output":
+        backgrounds, values, weights = (np.empty((draws, width), np.float32) for width in widths)
         return cls(
             np.empty((draws, 3)),
             np.empty(draws, np.int64),
             np.empty((draws, rank)),
-            *(np.empty((draws, width), np.float32) for width in widths),
+            backgrounds,
+            values,
+            weights,
             np.zeros(draws + 1, np.int64),
             np.empty(draws * capacity, np.int64),
             np.empty(draws * capacity),

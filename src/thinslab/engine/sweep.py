@@ -39,7 +39,7 @@ def run_sweeps(
     kept = 0
     if tuning.sweeps == 0:
         reduce_hidden(data.hidden, data, state)
-    while kept < len(output.seeds) and state.count[0] <= tuning.room and not tuning.stop:
+    while kept < len(output.seeds) and state.used[0] <= tuning.room and not tuning.stop:
         labelled = True
         if prior.continuous:
             # No one threshold suits every posterior, and steps under different ones complement each other.

@@ -88,7 +88,7 @@ def _steer(threshold: float, wanted: float, variances: np.ndarray, most: float) 
 @kernel
 def adapt(prior: Prior, state: State, scratch: Scratch, tuning: Any) -> None:
     """After a scan. Thresholds follow 1 / S, the variance at which one predictor starts to show."""
-    tuning.typical_count += 0.1 * (state.count[0] - tuning.typical_count)
+    tuning.typical_count += 0.1 * (state.used[0] - tuning.typical_count)
     if tuning.empty_slots > 0:
         tuning.empty_slots = (0.5 if prior.continuous else 1.0) + 0.3 * tuning.typical_count
     if prior.continuous:

@@ -68,7 +68,7 @@ class SparseModel(BaseEstimator):
         return super().set_params(**params)
 
     def _prepare(self, X: Any, pool: Any) -> tuple[Design, Encoded]:
-        vars(self).pop("_fit", None)
+        self.__dict__.pop("_fit", None)
         table = check_table(self, X, reset=True)
         pool = None if pool is None or not len(pool) else check_table(self, pool, reset=False)
         always = () if self.always is None else self.always

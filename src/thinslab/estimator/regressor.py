@@ -81,7 +81,7 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
 
     @transform.setter
     def transform(self, value: Any) -> None:
-        vars(self)["transform"] = value
+        self.__dict__["transform"] = value
 
     def fit(self, X: Any, y: Any, *, y_sd: Any = None, censored: Any = None, pool: Any = None) -> Self:
         """Sample the posterior.

@@ -156,7 +156,7 @@ def _new_level_sd(posterior: Posterior, trained: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _balanced_noise(draws: int, df: float | None) -> np.ndarray:
-    """(repeats, draws) quantiles of unit noise in pairs of opposite sign, which adds far less error than random ones."""
+    """(repeats, draws) quantiles of unit noise in pairs of opposite sign, which add less error than random ones."""
     pairs = math.ceil(_SIMULATED / 2 / draws)
     levels = (np.arange(pairs)[:, None] + (np.random.default_rng(0).permutation(draws) + 0.5) / draws) / pairs
     half = ndtri(levels / 2) if df is None else stdtrit(df, levels / 2)

@@ -38,14 +38,11 @@ class Predicted:
     def cdf(self) -> np.ndarray:
         """(D, rows) the chance of a lower reading; a class or a censored row takes the middle of its range."""
         observed = self.response.observed
-        below = sum(
-            math.exp(share) * ndtr((observed.values - self.mean) / sd) for share, sd in self._mixture()
-        )
-        return (
-            below
-            if observed.sides is None
-            else np.where(observed.sides, (below + (observed.sides > 0)) / 2, below)
-        )
+        terms = (math.exp(share) * ndtr((observed.values - self.mean) / sd) for share, sd in self._mixture())
+        below = np.asarray(sum(terms))
+        if observed.sides is None:
+            return below
+        return np.where(observed.sides, (below + (observed.sides > 0)) / 2, below)
 
     def expected(self) -> np.ndarray:
         """(D, rows) the mean reading in the user's units, or the probability of the positive class."""
@@ -55,10 +52,8 @@ class Predicted:
             return self.response.in_user_units(self.mean)
         nodes, weights = np.polynomial.hermite_e.hermegauss(12)
         sd, shares = self._sd(1.0), weights / weights.sum()
-        return sum(
-            share * self.response.in_user_units(self.mean + node * sd)
-            for node, share in zip(nodes, shares, strict=True)
-        )
+        pairs = zip(nodes, shares, strict=True)
+        return np.asarray(sum(share * self.response.in_user_units(self.mean + node * sd) for node, share in pairs))
 
     def _sd(self, weight: float) -> np.ndarray:
         known = self.response.observed.known

@@ -23,7 +23,7 @@ _EXTRAS = 0.4  # actives expected beyond a mode's members, when the prior is not
 @kernel
 def _is_active(state: State, predictor: int) -> bool:
     found = False
-    for slot in range(state.count[0]):
+    for slot in range(state.used[0]):
         found |= state.members[slot] == predictor
     return found
 
@@ -54,7 +54,7 @@ def _log_proposal(prior: Prior, state: State, modes: Modes, cell: np.ndarray) ->
             mixture = max(mixture, total) + math.log1p(math.exp(-abs(mixture - total)))
     if prior.continuous:
         return mixture
-    return mixture + state.count[0] * extra_odds - prior.log_set_prior[state.count[0]]
+    return mixture + state.used[0] * extra_odds - prior.log_set_prior[state.used[0]]
 
 
 @kernel
@@ -68,11 +68,11 @@ def _propose(prior: Prior, state: State, modes: Modes, cell: np.ndarray, rng: np
         return False
     if prior.continuous:
         draw_variances(prior, state.log_scales, state.variances, size, elementary.new_seed(rng))
-    state.count[0] = 0
+    state.used[0] = 0
     for place, member in enumerate(modes.members[mode]):
         if member == EMPTY:
             break
-        state.members[place], state.count[0] = member, place + 1
+        state.members[place], state.used[0] = member, place + 1
         if prior.continuous:
             log_tail = map_one(prior.log_tails, modes.floors[mode, place], state.log_scales, cell)
             if log_tail == -math.inf:
@@ -82,12 +82,12 @@ def _propose(prior: Prior, state: State, modes: Modes, cell: np.ndarray, rng: np
     if prior.continuous:
         return True
     extra = elementary.failures(rng, _EXTRAS / (size + 1))
-    while extra < size and state.count[0] < len(state.members):
+    while extra < size and state.used[0] < len(state.members):
         if not _is_active(state, extra):
-            state.members[state.count[0]] = extra
-            state.count[0] += 1
+            state.members[state.used[0]] = extra
+            state.used[0] += 1
         extra += 1 + elementary.failures(rng, _EXTRAS / (size + 1))
-    linalg.fill(state.excess, slab_excess(prior, state.log_scales), state.count[0])
+    linalg.fill(state.excess, slab_excess(prior, state.log_scales), state.used[0])
     return True
 
 
@@ -133,8 +133,8 @@ def jump(
 
 @kernel
 def _copy(target: State, source: State) -> None:
-    target.count[0] = source.count[0]
-    for slot in range(source.count[0]):
+    target.used[0] = source.used[0]
+    for slot in range(source.used[0]):
         target.members[slot], target.excess[slot] = source.members[slot], source.excess[slot]
     linalg.set_scaled(target.log_scales, 1.0, source.log_scales, len(source.log_scales))
     if len(source.gram):

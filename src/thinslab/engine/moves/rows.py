@@ -65,14 +65,14 @@ def _signal_posterior(rows: Rows, system: System, count: int, noise: float) -> N
     linalg.set_scaled(spread.reshape(-1), noise, rows.covariance.reshape(-1), width * width)
     for i in range(width):
         linalg.set_scaled(links[i], 1.0, spread[i], rank)
-    whiten(system, links, width, np.bool_(False))
+    whiten(system, links, width, False)
     for i in range(width):
         rows.estimate[i] -= linalg.dot(links[i], system.basis[0], rank)
     linalg.add_inner_products(spread, -1.0, links, rank)
     for row in range(1, count + 1):
         for i in range(width):
             overlaps[i] = linalg.dot(links[i], system.basis[row], rank)
-        linalg.add_outer_products(spread, 1.0, rows.vectors, np.int64(1))
+        linalg.add_outer_products(spread, 1.0, rows.vectors, 1)
     linalg.mirror(spread)
 
 
@@ -90,8 +90,8 @@ def refresh_rows(
     if rows is None:
         return
     (count, width), (noise, stretch) = rows.frame.shape, noise_and_stretch(state)
-    fit_actives(data, state, system, 1.0, state.count[0], scratch.small[1])
-    _signal_posterior(rows, system, state.count[0], noise)
+    fit_actives(data, state, system, 1.0, state.used[0], scratch.small[1])
+    _signal_posterior(rows, system, state.used[0], noise)
     gains = rows.work
     for scan in range(1 if rows.df else scans):
         for i in range(count):
@@ -161,8 +161,8 @@ def even_out(rows: Rows | None, data: Data, residual: np.ndarray) -> tuple[np.nd
     if size == 0:
         return data.columns, data.norms
     linalg.set_scaled(rows.even_columns.reshape(-1), 1.0, data.columns.reshape(-1), size * rank)
-    linalg.solve_triangle(rows.noise_root, rows.even_columns, size, np.bool_(False))
-    linalg.solve_triangle(rows.noise_root, residual, np.int64(1), np.bool_(False))
+    linalg.solve_triangle(rows.noise_root, rows.even_columns, size, False)
+    linalg.solve_triangle(rows.noise_root, residual, 1, False)
     for j in range(size):
         rows.even_norms[j] = linalg.dot(rows.even_columns[j], rows.even_columns[j], rank)
     return rows.even_columns, rows.even_norms

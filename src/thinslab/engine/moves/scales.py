@@ -81,11 +81,11 @@ def _log_variance_prior(
 ) -> float:
     """The density of the stretched variances, and the chance that they would be labelled as they are."""
     background, active = math.exp(2 * position[_BACKGROUND]), math.exp(2 * position[_ACTIVE])
-    total = apply_law(prior.log_density, state.excess, state.count[0], active, position)
+    total = apply_law(prior.log_density, state.excess, state.used[0], active, position)
     if not prior.scale_family:
         total += apply_law(prior.log_density, small, len(small), background, position)
     chance = 1.0
-    for slot in range(state.count[0]):
+    for slot in range(state.used[0]):
         chance *= 1 - elementary.exp(-active * state.excess[slot] / threshold)
     return total + math.log(chance) - background * small_sum / threshold
 
@@ -113,13 +113,13 @@ def move_scales(
             small_count += variance > 0
             small_sum += variance
     else:
-        linalg.fill(state.excess, 1.0, state.count[0])
+        linalg.fill(state.excess, 1.0, state.used[0])
 
     position, proposal, current = scratch.small[0], scratch.small[1], -math.inf
-    linalg.fill(position, 0.0, np.int64(_POSITION))
+    linalg.fill(position, 0.0, _POSITION)
     linalg.set_scaled(position, 1.0, state.log_scales, len(state.log_scales))
     for turn in range(-1, len(schedule)):  # turn −1 evaluates the starting point
-        linalg.set_scaled(proposal, 1.0, position, np.int64(_POSITION))
+        linalg.set_scaled(proposal, 1.0, position, _POSITION)
         direction = schedule[turn] if turn >= 0 else ALONG_NOISE
         if turn >= 0:
             # Steps of nearly one length mix faster than normal ones, which are often too short to matter.
@@ -144,9 +144,9 @@ def move_scales(
         background = math.exp(2 * position[_BACKGROUND])
         linalg.scale(state.gram.reshape(-1), background, state.gram.size)
         linalg.scale(state.background, background, len(state.background))
-        linalg.scale(state.excess, math.exp(2 * position[_ACTIVE]), state.count[0])
+        linalg.scale(state.excess, math.exp(2 * position[_ACTIVE]), state.used[0])
         linalg.set_scaled(state.variances, 1.0, state.background, len(state.background))
-        for slot in range(state.count[0]):
+        for slot in range(state.used[0]):
             state.variances[state.members[slot]] = state.excess[slot]
     else:
-        linalg.fill(state.excess, slab_excess(prior, state.log_scales), state.count[0])
+        linalg.fill(state.excess, slab_excess(prior, state.log_scales), state.used[0])

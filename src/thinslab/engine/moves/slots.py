@@ -39,7 +39,7 @@ def _score_predictors(data: Data, system: System, scratch: Scratch, count: int) 
                 precisions[start + j] = linalg.dot(scratch.vectors[j], scratch.vectors[j], rank)
     for row in range(count + 1):
         linalg.set_scaled(scratch.vectors[row], 1.0, system.basis[row], rank)
-    whiten(system, scratch.vectors, count + 1, np.bool_(True))
+    whiten(system, scratch.vectors, count + 1, True)
     for row in range(count + 1):
         linalg.fill(scratch.cross[row], 0.0, size)
     for start in range(0, size, 2 * linalg.TILE):
@@ -110,7 +110,7 @@ def _occupy(
     linalg.fill(basis[row], 0.0, width)
     linalg.set_scaled(basis[row], math.sqrt(state.excess[slot]), column, rank)
     basis[row, rank + slot] = 1.0
-    whiten(system, basis[row:], np.int64(1), np.bool_(False))
+    whiten(system, basis[row:], 1, False)
     extend_basis(basis, row, width, overlaps)
     former = scratch.vectors[0]
     if returning and linalg.dot(former, former, rank) > 1e-6:
@@ -119,7 +119,7 @@ def _occupy(
         )
     else:
         linalg.set_scaled(scratch.vectors[0], 1.0, basis[row], rank)
-        whiten(system, scratch.vectors, np.int64(1), np.bool_(True))
+        whiten(system, scratch.vectors, 1, True)
         linalg.combine_rows(cross[row], scratch.vectors[0], data.rows, rank, size)
     linalg.add_scaled(cross[0], -overlaps[0], cross[row], size)
     _add_squares(scratch.wide[PRECISIONS], -1.0, cross[row], size)
@@ -168,7 +168,7 @@ def _choose(
 @kernel
 def _open_slots(state: State, order: np.ndarray, rate: float, rng: np.random.Generator) -> int:
     """Add the empty slots and shuffle; return how many slots there are."""
-    slots, waited = state.count[0], rng.standard_exponential()
+    slots, waited = state.used[0], rng.standard_exponential()
     while waited < rate and slots < len(state.members):
         state.members[slots] = EMPTY
         slots, waited = slots + 1, waited + rng.standard_exponential()
@@ -186,7 +186,7 @@ def _close_slots(state: State, slots: int) -> None:
         if state.members[slot] != EMPTY:
             state.members[count], state.excess[count] = state.members[slot], state.excess[slot]
             count += 1
-    state.count[0] = count
+    state.used[0] = count
 
 
 @kernel
@@ -203,7 +203,7 @@ def scan_slots(
 ) -> None:
     """Visit every slot once; `rate` is the mean number of empty ones. The background must be factorised."""
     rank, size = data.rows.shape
-    count, cell, vacant = state.count[0], scratch.small[0], scratch.wide[_VACANT]
+    count, cell, vacant = state.used[0], scratch.small[0], scratch.wide[_VACANT]
     slots = _open_slots(state, scratch.order, rate, rng)
     fit_actives(data, state, system, 1.0, slots, scratch.small[1])
     _score_predictors(data, system, scratch, count)
