@@ -67,7 +67,7 @@ def fits(data):
         converged = all(model.diagnostics_.converged for model in models)
         print(
             f"{name}: {two:.2f} s on two cores = {two / lasso:.2f} × LassoCV ({lasso:.2f} s); "
- f"one core {one / two:.2f} × that; converged {converged}",
+            f"one core {one / two:.2f} × that; converged {converged}",
             flush=True,
         )
 
@@ -99,7 +99,7 @@ def start_up(data):
     )
     print(
         f"imports {imports:.2f} s; fit {fitting:.2f} s = {fitting / imports:.2f} ×; "
- f"--help {helping:.2f} s = {helping / imports:.2f} ×; first run ever {first:.1f} s"
+        f"--help {helping:.2f} s = {helping / imports:.2f} ×; first run ever {first:.1f} s"
     )
 
 
@@ -149,10 +149,7 @@ def commands_on(rows, predictors):
         "backtest": "full.csv --target y --starts 2 --rounds 4",
         "plan": "--from model --replicates 50",
     }
-    return {
-        name: partial(python, "-m", "thinslab", name, *line.split())
-        for name, line in lines.items()
-    }
+    return {name: partial(python, "-m", "thinslab", name, *line.split()) for name, line in lines.items()}
 
 
 def tabulate(named_calls):

@@ -36,7 +36,6 @@ def command(options: FitOptions, out: Path | None, report: Path | None, as_json:
     with warnings_as_notes() as warned:
         model.fit(sheet.X, sheet.y, pool=sheet.pool)
     model.notes_[:] = list(dict.fromkeys([*sheet.notes, *model.notes_, *warned]))
-    model.target_name_ = str(sheet.y.name)
     if out is not None:
         model.save(out)
     if report is not None:  # before any printing, which a closed pipe would cut short

@@ -67,7 +67,9 @@ class SparseModel(BaseEstimator):
                 params[name] = replace(owner, **nested)
         return super().set_params(**params)
 
-    def _prepare(self, X: Any, pool: Any) -> tuple[Design, Encoded]:
+    def _prepare(self, X: Any, y: Any, pool: Any) -> tuple[Design, Encoded]:
+        name = getattr(y, "name", None)
+        self.target_name_ = name if isinstance(name, str) and name else None
         self.__dict__.pop("_fit", None)
         table = check_table(self, X, reset=True)
         pool = None if pool is None or not len(pool) else check_table(self, pool, reset=False)

@@ -16,8 +16,6 @@ _LEFT_OUT: WeakKeyDictionary[Fit, LeaveOneOut] = WeakKeyDictionary()
 
 
 class FindingsMethods(SparseModel):
-    target_name_: str  # if set, what the report calls y
-
     def credible_sets(self, coverage: float = 0.95, min_correlation: float = 0.5) -> sets.CredibleSets:
         """Disjoint groups of correlated predictors; each holds a strong effect with probability ≥ `coverage`.
 

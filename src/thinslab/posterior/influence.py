@@ -30,22 +30,25 @@ def fragile_findings(posterior: Posterior) -> dict[str, Hashable]:
     """Notable predictors whose least-squares evidence goes when one row does, each with that row's label."""
     design, inclusion = posterior.design, posterior.inclusion
     ranked = design.selectable[np.argsort(-inclusion[design.selectable])[:_MOST_CHECKED]]
-    target = posterior.response.standard
+    weights = np.ones((len(design.scores), 1))
     if posterior.response.df is not None:  # such a fit has already set its outliers aside
-        weights = np.sqrt(np.median(posterior.response.observed.precisions(posterior.run.draws), axis=0))[
-            :, None
-        ]
-    else:
-        weights = np.ones((len(target), 1))
-    found = ranked[inclusion[ranked] > _FOUND][: len(design.scores) // 3]
-    fragile = {}
-    for predictor in ranked[inclusion[ranked] > _NOTABLE]:
-        others = np.hstack([design.rotation.unshrunk, design.scores[:, found[found != predictor]]])
-        whole, without = _t_statistics(
-            weights * others, weights[:, 0] * design.scores[:, predictor], weights[:, 0] * target
+        weights[:, 0] = np.sqrt(
+            np.median(posterior.response.observed.precisions(posterior.run.draws), axis=0)
         )
+    strong, fragile = posterior.strong[:, ranked].toarray(), {}
+    for place in np.flatnonzero((inclusion[ranked] > _NOTABLE) & strong.any(axis=0)):
+        # Judge it beside the predictors that it appears with, which leaves out its own stand-ins.
+        predictor, companions = ranked[place], ranked[strong[strong[:, place]].mean(axis=0) > _FOUND]
+        companions = companions[companions != predictor][: len(weights) // 3]
+        columns = [
+            design.rotation.unshrunk,
+            design.scores[:, [*companions, predictor]],
+            posterior.response.standard,
+        ]
+        weighted = weights * np.column_stack(columns)
+        whole, without = _t_statistics(weighted[:, :-2], weighted[:, -2], weighted[:, -1])
         row = int(np.argmin(without))
-        if without[row] < min(2.0, whole / 2.5):
+        if whole > 3 and without[row] < min(2.0, whole / 2.5):
             fragile[design.names[predictor]] = design.labels[row : row + 1].tolist()[0]
     return fragile
 

@@ -53,7 +53,9 @@ class Predicted:
         nodes, weights = np.polynomial.hermite_e.hermegauss(12)
         sd, shares = self._sd(1.0), weights / weights.sum()
         pairs = zip(nodes, shares, strict=True)
-        return np.asarray(sum(share * self.response.in_user_units(self.mean + node * sd) for node, share in pairs))
+        return np.asarray(
+            sum(share * self.response.in_user_units(self.mean + node * sd) for node, share in pairs)
+        )
 
     def _sd(self, weight: float) -> np.ndarray:
         known = self.response.observed.known
