@@ -67,7 +67,7 @@ class SparseModel(BaseEstimator):
                 params[name] = replace(owner, **nested)
         return super().set_params(**params)
 
-    def _prepare(self, X: Any, y: Any, pool: Any) -> tuple[Design, Encoded]:
+    def _prepare(self, X: Any, pool: Any, y: Any = None) -> tuple[Design, Encoded]:
         name = getattr(y, "name", None)
         self.target_name_ = name if isinstance(name, str) and name else None
         self.__dict__.pop("_fit", None)

@@ -57,7 +57,7 @@ class SparseClassifier(ClassifierMixin, FindingsMethods, ProposingMethods):
 
     def fit(self, X: Any, y: Any, *, pool: Any = None) -> Self:
         """Sample the posterior; y holds any two labels. `pool` holds the candidates, when known."""
-        design, encoded = self._prepare(X, y, pool)
+        design, encoded = self._prepare(X, pool, y)
         self.classes_, positive = check_classes(y, design.labels)
         response = Response.of_classes(positive)
         notes = target_notes(response.values, encoded, design.encoder, response.transform)

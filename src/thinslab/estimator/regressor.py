@@ -89,7 +89,7 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
         `y_sd` holds known measurement SDs, added in quadrature to the noise. `censored` holds −1 where the true
         value is below y, +1 where it is above, else 0. `pool` holds the candidates, to supply levels and scales.
         """
-        design, encoded = self._prepare(X, y, pool)
+        design, encoded = self._prepare(X, pool, y)
         values = check_numbers("y", y, design.labels)
         transform = TargetTransform.of(vars(self)["transform"], pd.Series(values, design.labels))
         errors = (

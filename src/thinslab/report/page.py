@@ -41,7 +41,6 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
     _check_proposals(proposals)
     loo, priors = model.loo(), _affordable_priors(fit)
     sensitivity = model.sensitivity(priors) if priors else None
-    followers = {name for found in content["sets"] for name in found.names[1:]}  # judged with their set
     page = _templates.get_template("report.html").render(
         content,
         headline=answer.headline(content["sets"], content["target"], loo),
@@ -51,7 +50,7 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
         pictures=pictures(model, proposals),
         strongest=_strongest(fit),
         selected=model.select(),
-        fragile={name: row for name, row in fit.fragile.items() if name not in followers},
+        fragile=fit.fragile,
         scale=effect_scale(fit.posterior.response, content["target"]),
         sensitivity=sensitivity,
         priors={name: prior_name(prior) for name, prior in priors.items()},
