@@ -12,7 +12,7 @@ from thinslab.tables.numeric import column_means
 from thinslab.tables.scaling import Scaling
 
 _FEWEST_MEASURED = 5
-_SCALING_ROWS = 5000
+_SCALING_ROWS, _CHUNK_ROWS = 5000, 1000
 _FAR_SDS = 2.0  # further out counts for no more, or the batch would be all oddities
 
 
@@ -45,7 +45,9 @@ def _spread_out(encoder: Encoder, candidates: Candidates, measured: np.ndarray, 
     def placed(rows: np.ndarray) -> np.ndarray:
         return np.clip(scaling.scores(rows)[0], -_FAR_SDS, _FAR_SDS)
 
-    places = placed(matrix[remaining])
+    places = np.empty((len(remaining), matrix.shape[1]))
+    for start in range(0, len(remaining), _CHUNK_ROWS):
+        places[start : start + _CHUNK_ROWS] = placed(matrix[remaining[start : start + _CHUNK_ROWS]])
     lengths = np.einsum("ij,ij->i", places, places)
     known, room = ~candidates.rows.unreadable[remaining], np.full(len(remaining), np.inf)
     for place in placed(np.vstack([measured, matrix[candidates.pending]])):
