@@ -23,7 +23,6 @@ MIN_EFFECT = 0.2  # what counts as a discovery under a continuous prior
 PRIORS = {
     "ridge": ts.Ridge(),
     "Laplace": ts.Laplace(ts.Uniform(0.007, 0.02)),
-    "Laplace from the lasso": None,  # set from each data set
     "spike 0.06": ts.SpikeSlab(ts.Uniform(0, 0.07), spike_sd=0.06, slab_sd=3),
     "soft spike 0.06": ts.SoftSpikeSlab(a=0.16, b=16, spike_sd=0.06, slab_sd=3),
     "spike 0.01": ts.SpikeSlab(ts.Uniform(0, 0.07), spike_sd=0.01, slab_sd=3),
@@ -56,8 +55,7 @@ def fitted(method, X, y, seed):
         return ts.SparseRegressor(n_jobs=1, random_state=seed).fit(X, y)
     plain = {"fit_intercept": False, "standardize": False, "n_jobs": 1, "random_state": seed}
     noise = ts.ScaledChi(RESIDUAL_SD, df=len(y) - 1)
-    prior = PRIORS[method] or ts.elicit("laplace", lasso=(X, y), residual_sd=RESIDUAL_SD).prior
-    return ts.SparseRegressor(prior, noise_sd=noise, min_effect=MIN_EFFECT, **plain).fit(X, y)
+    return ts.SparseRegressor(PRIORS[method], noise_sd=noise, min_effect=MIN_EFFECT, **plain).fit(X, y)
 
 
 def timed(function, *arguments, **options):
