@@ -7,7 +7,7 @@ import pandas as pd
 
 import thinslab as ts
 
-SIZES, COMPARED, REPLICATES, TEST_ROWS = (8, 10, 12, 16, 20), (10, 12, 20), 200, 40
+SIZES, COMPARED, REPLICATES, TEST_ROWS = (8, 10, 12, 16, 20), (10, 12), 200, 40
 
 
 def full_fit(n, seed):
@@ -27,7 +27,10 @@ def main():
     fits = {n: pd.DataFrame([full_fit(n, seed) for seed in range(REPLICATES)], dtype=float) for n in COMPARED}
     start = time.process_time()
     plan = ts.plan_sample_size(202, (0.9, 2.1), 0.05, 0.01, SIZES, REPLICATES, random_state=0, n_jobs=1)
-    seconds, one_fit = time.process_time() - start, fits[20].seconds.median()
+    seconds, one_fit = (
+        time.process_time() - start,
+        np.mean([full_fit(20, seed)["seconds"] for seed in range(50)]),
+    )
     names = ("power", "rmse", "coverage")
     print(f"| n | {' | '.join(f'{name}: plan | full fits' for name in names)} |\n{'|---' * 7}|")
     for n, full in fits.items():
