@@ -151,7 +151,7 @@ def test_one_row_without_an_id_can_be_predicted(folder):
     [
         ("fit nowhere.csv --target y", "nowhere.csv"),
         ("fit sheet.csv --target yeild", "Did you mean 'Yield'"),
-        ("fit sheet.csv --target solvent", "must hold numbers"),
+        ("fit sheet.csv --target solvent --continuous", "must hold numbers"),
         ("fit sheet.csv --target Yield --id Yield", "both"),
         ("fit sheet.csv --target Yield --out ./sheet.csv", "is an input"),
         ("fit sheet.csv --target Yield --out no/model", "folder does not exist"),

@@ -7,12 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import thinslab as ts
-from thinslab.cli import fit
 from thinslab.cli.main import main
-
-pytestmark = pytest.mark.skipif(
-    "top" not in {option.name for option in fit.command.params}, reason="fit takes one target"
-)
 
 
 def run(*words):

@@ -61,6 +61,15 @@ def test_every_prior_converges_untuned(name):
     assert diagnostics.min_ess >= 400
 
 
+def test_a_thin_tailed_prior_converges_though_the_data_defy_it():
+    model = ts.SparseRegressor(
+        ts.Laplace(ts.Uniform(0.007, 0.02)), noise_sd=ts.ScaledChi(0.15, 19), random_state=0
+    )
+    diagnostics = model.fit(*ts.make_weak_sparse(random_state=0)[:2]).diagnostics_
+    assert diagnostics.converged
+    assert diagnostics.sweeps < 20_000
+
+
 def test_at_its_cap_it_says_what_to_do(monkeypatch):
     monkeypatch.setattr(sampling, "_most_sweeps", lambda chain: 1000)
     monkeypatch.setattr("thinslab.engine.diagnostics.ESS_TARGET", 10**6)

@@ -49,7 +49,9 @@ def test_each_target_equals_its_own_fit(data):
         alone = model.fit(X[y.notna()], y.dropna()).summary()
         np.testing.assert_array_equal(_of(table, name)[SUMMARY], alone)
         assert _of(table, name).index.tolist() == alone.index.tolist()
-        assert table.attrs["notes"][name] == model.notes_
+        assert (
+            table.attrs["notes"][name][name == "tissue" :] == model.notes_
+        )  # that one begins with its classes
     assert table.positive.dropna().unique().tolist() == ["tumour"]
     assert table.groupby("target", sort=False).n_rows.first().tolist() == [30, 27, 30, 30, 30]
 

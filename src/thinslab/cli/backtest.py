@@ -8,6 +8,7 @@ import click
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
 from thinslab.cli.printing import print_notes, print_table
 from thinslab.cli.propose import goal_of, seeking_options
+from thinslab.cli.scheduling import scheduler_option
 from thinslab.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 @click.command("backtest")
 @fit_options
+@scheduler_option
 @seeking_options
 @click.option(
     "--initial", type=_COUNT, default=10, metavar="N", help="Random rows to begin with (default 10)."
@@ -52,6 +54,10 @@ def command(
         raise InputError(f"--plot {plot} must end in one of {', '.join(_PICTURES)}.")
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
+    if sheet.errors:
+        sheet.notes.append(
+            "A backtest takes each result as typed, without its SD and with a bound as the value."
+        )
     result = backtest(
         sheet.X, sheet.y, model, goal=goal, pool=sheet.pool, random_state=options.seed, **campaign
     )

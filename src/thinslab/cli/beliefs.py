@@ -54,8 +54,6 @@ def state_beliefs(
     except InputError as error:
         raise InputError(_ARGUMENT.sub(lambda found: f"--{found[0].replace('_', '-')}", str(error))) from None
     params = model.get_params(deep=False)
-    if "noise_sd" not in params and (options.residual_sd or options.response_range):
-        raise InputError("--residual-sd and --response-range do not apply to a two-valued target.")
     model.set_params(**(stated := {name: value for name, value in belief.items() if name in params}))
     return [f"Priors: {', '.join(f'{name}={value!r}' for name, value in stated.items())}.", *belief.notes]
 

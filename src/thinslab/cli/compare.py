@@ -38,7 +38,7 @@ def command(options: FitOptions, group: str | None, folds: int, out: Path | None
     check_output(out, options.inputs)
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
-    table = compare(sheet.X, sheet.y, model, groups=group, folds=folds, pool=sheet.pool)
+    table = compare(sheet.X, sheet.target, model, groups=group, folds=folds, pool=sheet.pool, **sheet.errors)
     if out is not None:
         print_table(table, out)
     print_notes([*sheet.notes, *table.attrs["notes"]])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from thinslab.cli.many import many_targets
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
 from thinslab.cli.printing import print_fit, print_notes, warnings_as_notes
 from thinslab.errors import InputError
@@ -17,13 +18,14 @@ if TYPE_CHECKING:
 
 @click.command("fit")
 @fit_options
+@many_targets
 @click.option("--out", type=OUTPUT_FILE, metavar="MODEL", help="Save the model, for `thinslab predict`.")
 @click.option("--report", type=OUTPUT_FILE, metavar="FILE.html", help="Also write the findings as one page.")
 @click.option("--json", "as_json", is_flag=True, help="Print every predictor, as one JSON object.")
 def command(options: FitOptions, out: Path | None, report: Path | None, as_json: bool) -> None:
     """Find which predictors matter, by how much, and how surely.
 
-    DATA is CSV or TSV (plain or .gz), xlsx or Parquet. Rows with a number in the target cell are fitted.
+    DATA is CSV or TSV (plain or .gz), xlsx or Parquet. A target with two values is fitted as two classes.
     """
     from thinslab.tables.writing import check_output
 
@@ -34,7 +36,7 @@ def command(options: FitOptions, out: Path | None, report: Path | None, as_json:
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
     with warnings_as_notes() as warned:
-        model.fit(sheet.X, sheet.y, pool=sheet.pool)
+        model.fit(sheet.X, sheet.target, pool=sheet.pool, **sheet.errors)
     model.notes_[:] = list(dict.fromkeys([*sheet.notes, *model.notes_, *warned]))
     if out is not None:
         model.save(out)

@@ -77,10 +77,12 @@ def _fit_each(
     from thinslab.tables.writing import check_output
 
     check_output(out, options.inputs)
+    if options.sd is not None:
+        raise InputError("--sd gives the errors of one target. Fit that target alone.")
     model = unfitted_model(options)
     print_notes([*notes, *state_beliefs(options, model, X[Y.notna().any(axis=1)])])
     folder = None if out is None else out.with_name(f"{out.name}.unfinished")
-    table = fit_many(X, Y, model, top=top, checkpoint=folder)
+    table = fit_many(X, Y, model, top=top, checkpoint=folder, classes=options.allows_classes)
     failed = table[table["error"].notna()]
     if len(failed) == Y.shape[1]:
         raise InputError(

@@ -14,7 +14,6 @@ from thinslab.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from thinslab.estimator.regressor import SparseRegressor
     from thinslab.tables.sheet import Sheet
 
 Command = Callable[..., Any]
@@ -72,6 +71,16 @@ _FITTING = [
         metavar="NAME",
         help=f"One of {', '.join(PRIORS)}. The first is the default.",
     ),
+    click.option(
+        "--noise-df",
+        type=click.FloatRange(min=2, min_open=True),
+        metavar="DF",
+        help="Student-t noise, which outliers sway less; try 4.",
+    ),
+    click.option("--sd", metavar="COL", help="Column that holds each measurement's known SD."),
+    click.option(
+        "--continuous", is_flag=True, help="Take a target with only two values as numbers, not classes."
+    ),
     *BELIEF_OPTIONS,
     click.option(
         "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Random seed (default 0)."
@@ -99,6 +108,9 @@ class FitOptions:
     log_target: bool
     bounds: tuple[float, float] | None
     prior: str
+    noise_df: float | None
+    sd: str | None
+    continuous: bool
     expected_active: float | None
     effect_size: float | None
     negligible: float | None
@@ -114,6 +126,12 @@ class FitOptions:
         if len(self.all_targets) > 1:
             raise InputError("This command takes one --target. Run it once for each.")
         return self.all_targets[0]
+
+    @property
+    def allows_classes(self) -> bool:
+        """Not if any option speaks of the target as a quantity."""
+        noise = self.noise_df, self.sd, self.noise_floor, self.residual_sd, self.response_range
+        return not any([self.continuous, self.log_target, self.bounds, *noise])
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -142,12 +160,13 @@ def _with(decorators: list[Any], command: Command) -> Command:
     return command
 
 
-def sheet_and_model(options: FitOptions) -> tuple["Sheet", "SparseRegressor"]:
+def sheet_and_model(options: FitOptions) -> tuple["Sheet", Any]:
     """The user's sheet, and the unfitted estimator that the options describe."""
     from thinslab.tables.sheet import split_sheet
 
-    model = unfitted_model(options)
-    sheet = split_sheet(read_data(options, options.target), options.target)
+    table = read_data(options, options.target, *filter(None, [options.sd]))
+    sheet = split_sheet(table, options.target, classes=options.allows_classes, sd=options.sd)
+    model = unfitted_model(options, classes=sheet.classes is not None)
     if len(sheet.y) > 1:  # with fewer there is no fit, and no predictors to count
         sheet.notes.extend(state_beliefs(options, model, sheet.X, sheet.y, sheet.pool))
     return sheet, model
@@ -168,8 +187,9 @@ def read_data(options: FitOptions, target: str | None, *expect: str) -> "pd.Data
     )
 
 
-def unfitted_model(options: FitOptions) -> "SparseRegressor":
+def unfitted_model(options: FitOptions, classes: bool = False) -> Any:
     """All but its priors, which may depend on the table."""
+    from thinslab.estimator.classifier import SparseClassifier
     from thinslab.estimator.regressor import SparseRegressor
     from thinslab.tables.features import Features
 
@@ -182,10 +202,13 @@ def unfitted_model(options: FitOptions) -> "SparseRegressor":
         use=options.use,
         ignore=options.ignore,
     )
+    if classes:
+        return SparseClassifier(always=options.always, features=features, random_state=options.seed)
     return SparseRegressor(
         always=options.always,
         features=features,
         transform="log" if options.log_target else options.bounds,
+        noise_df=options.noise_df,
         noise_floor=options.noise_floor,
         random_state=options.seed,
     )

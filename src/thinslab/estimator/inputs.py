@@ -1,6 +1,5 @@
 """Checking what is passed to an estimator, as scikit-learn expects."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -85,9 +84,3 @@ def check_censoring(censored: Any, labels: pd.Index) -> np.ndarray | None:
     if np.asarray(censored).dtype == bool or not np.isin(sides, (-1, 0, 1)).all():
         raise InputError("censored must hold -1 (the true value is below y), 0 (measured) or +1 (above y).")
     return sides if sides.any() else None
-
-
-def check_df(noise_df: Any) -> float | None:
-    if noise_df is not None and not (isinstance(noise_df, Real) and float(noise_df) > 2):
-        raise InputError(f"noise_df must be a number above 2, such as 4, or None; got {noise_df!r}.")
-    return None if noise_df in (None, np.inf) else float(noise_df)

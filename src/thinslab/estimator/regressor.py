@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from thinslab.estimator.findings import FindingsMethods
-from thinslab.estimator.inputs import check_censoring, check_df, check_errors, check_numbers
+from thinslab.estimator.inputs import check_censoring, check_errors, check_numbers
 from thinslab.estimator.proposing import ProposingMethods
 from thinslab.posterior.response import Response
 from thinslab.priors.base import Prior
@@ -95,7 +95,7 @@ class SparseRegressor(RegressorMixin, FindingsMethods, ProposingMethods):
         errors = (
             check_errors(y_sd, design.labels),
             check_censoring(censored, design.labels),
-            check_df(self.noise_df),
+            self.noise_df,
         )
         notes = encoded.notes + target_notes(values, encoded, design.encoder, transform)
         return self._sample(design, Response.fit(values, transform, design, *errors), notes)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import thinslab
 from thinslab.errors import InputError
 from thinslab.fitting import generator
 from thinslab.lab.candidates import rows_at
+from thinslab.lab.defaults import default_model
 from thinslab.lab.parallel import run_tasks
-from thinslab.lab.proposals import Request, check_count
+from thinslab.lab.proposals import Request
 from thinslab.lab.replay import METHODS, Replay
+from thinslab.priors.distributions import check_count
 from thinslab.tables.encoder import Encoded, Encoder, fit_encoder
 from thinslab.tables.names import counted, listed
 from thinslab.tables.target import TargetTransform, target_notes
@@ -77,7 +78,7 @@ def backtest(
 ) -> Backtest:
     """Replay campaigns of `initial` random rows and `rounds` batches, from the same `starts` for each method.
 
-    `model` is an unfitted estimator, by default `SparseRegressor()`. `top` is how many rows count as the
+    `model` is an unfitted estimator, by default the usual one for y. `top` is how many rows count as the
     best: by default 20, or a tenth of a table with fewer than 200 rows. `pool` holds unmeasured rows, if
     there are any: a column that most of them leave blank is another outcome, and is hidden too.
     """
@@ -87,7 +88,7 @@ def backtest(
         check_count(name, count)
     if not methods or set(methods) - set(METHODS):
         raise InputError(f"methods must be a list of some of {listed(METHODS)}, not {methods!r}.")
-    model = thinslab.SparseRegressor() if model is None else model
+    model = default_model(y) if model is None else model
     replay, notes = prepare_replay(X, y, model, request, initial, rounds, pool)
     top = top or min(20, max(1, len(replay.values) // 10))
     if top > len(replay.values):

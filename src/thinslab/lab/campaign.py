@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 import thinslab
 from thinslab.errors import InputError
@@ -34,14 +35,18 @@ def propose(
 
     Rows with an empty target cell are the candidates, with any in the second frame `candidates`. A row marked
     `pending` is being measured, and any other text sets its row aside. `model` is fitted in place; by default
-    it is `SparseRegressor(random_state=0)`. The other arguments and the result are those of
+    it is a regressor, or for two classes a classifier, with seed 0. The other arguments and the result are those of
     `SparseRegressor.propose`. While there is too little to fit, the batch is a diverse one, without
     predictions, and its `.attrs["stopping_chance"]` is None.
     """
     request = Request.of(n, goal, strategy, margin)
-    model = thinslab.SparseRegressor(random_state=0) if model is None else model
+    sheet = split_sheet(_frame("table", table), target, classes=model is None or is_classifier(model))
+    if model is None:
+        model = (thinslab.SparseRegressor if sheet.classes is None else thinslab.SparseClassifier)(
+            random_state=0
+        )
     further = None if candidates is None else _frame("candidates", candidates)
-    return propose_from_sheet(split_sheet(_frame("table", table), target), further, model, request)
+    return propose_from_sheet(sheet, further, model, request)
 
 
 def propose_from_sheet(
@@ -62,7 +67,7 @@ def propose_from_sheet(
         batch = starting_batch(encoder, candidates, encoded.matrix[: len(sheet.X)], request)
         notes = [*encoded.notes, f"{reason}, so this is a diverse starting batch, without predictions."]
     else:
-        model.fit(sheet.X, sheet.y, pool=pool.open_rows)
+        model.fit(sheet.X, sheet.target, pool=pool.open_rows, **sheet.errors)
         candidates = pool.candidates(model.encoder_, sheet)
         batch, notes = (
             proposals.propose(model.posterior_, candidates, request, model.extrapolate),

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-import thinslab
 from thinslab.errors import InputError
 from thinslab.fitting import generator
+from thinslab.lab.defaults import default_model
 from thinslab.lab.folds import Split, splits
 from thinslab.lab.held_out import Problem
 from thinslab.lab.parallel import run_tasks
@@ -54,7 +54,7 @@ def compare(
     one-sentence "verdict", "notes", and each row's place among the "folds".
     """
     check_count("folds", folds, least=2)
-    model = _default_model(y) if model is None else model
+    model = default_model(y) if model is None else model
     if not hasattr(model, "credible_sets"):
         raise InputError(f"model must be a thinslab estimator, not {model!r}. Priors go in priors=[...].")
     seed = int(generator(model.random_state if random_state is None else random_state).integers(2**31))
@@ -67,11 +67,6 @@ def compare(
     work = len(outer) * len(named) * _SWEEPS * problem.cells
     parts = run_tasks(problem.score_fold, tasks, "Cross-validating", n_jobs, work)
     return _ranked(pd.concat(list(parts)), problem, outer)
-
-
-def _default_model(y: Any) -> Any:
-    two_valued = len(pd.Series(np.ravel(y)).dropna().unique()) == 2
-    return thinslab.SparseClassifier() if two_valued else thinslab.SparseRegressor()
 
 
 def _grouping(X: Any, groups: Any, model: Any) -> tuple[np.ndarray | None, Any]:

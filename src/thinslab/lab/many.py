@@ -50,6 +50,7 @@ def fit_many(
     *,
     level: float = 0.9,
     top: int | None = None,
+    classes: bool = True,
     checkpoint: StrPath | None = None,
     n_jobs: int | None = None,
     random_state: Any = None,
@@ -63,6 +64,7 @@ def fit_many(
     Y: a table with a column for each target; or names or globs of columns of X, which then are no predictors.
     model: an unfitted estimator with the settings to use.
     top: keep only this many of each target's strongest predictors.
+    classes: whether a two-valued target is fitted as two classes.
     checkpoint: a folder that keeps finished targets. The same call then resumes where it stopped.
     n_jobs: processes. None uses every core if the work is worth it. It never changes the result.
     random_state: replaces the model's. Every target uses this one seed, so no result depends on the others.
@@ -71,7 +73,7 @@ def fit_many(
     if top is not None:
         check_count("top", top)
     X, cells = separate(X, Y)
-    batch = _Batch(_seeded(model, random_state), level, top)
+    batch = _Batch(_seeded(model, random_state), level, top, classes)
     store = None if checkpoint is None else Checkpoint(checkpoint)
     keys = {} if store is None else batch.keys(X, cells)
     tables = {name: table for name in keys if store and (table := store.read(keys[name])) is not None}
@@ -108,6 +110,7 @@ class _Batch:
     model: Any
     level: float
     top: int | None
+    classes: bool
 
     def keys(self, X: Any, cells: pd.DataFrame) -> dict[Hashable, str]:
         shared = joblib.hash([thinslab.__version__, self, _contents(X)])
@@ -117,7 +120,7 @@ class _Batch:
         settings, targets = self.model._settings(), {}
         for name in cells:
             try:
-                targets[name] = Target.of(cells[name])
+                targets[name] = Target.of(cells[name], self.classes)
             except InputError as error:
                 yield name, _failure(error)
         settings = replace(settings, n_jobs=max(1, thread_count(n_jobs) // max(len(targets), 1)))

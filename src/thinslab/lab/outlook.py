@@ -27,10 +27,7 @@ class Outlook:
 
     @classmethod
     def of(cls, posterior: Posterior, goal: Goal, extrapolate: bool) -> "Outlook":
-        kept = np.linspace(0, len(posterior) - 1, min(len(posterior), _DRAWS)).astype(int)
-        run = replace(posterior.run, draws=posterior.run.draws.take(kept))
-        thinned = replace(posterior, run=run, fitted_unshrunk=posterior.fitted_unshrunk[kept])
-        return cls(thinned, goal, extrapolate)
+        return cls(posterior.thinned(_DRAWS), goal, extrapolate)
 
     def forecast(self, rows: Encoded, chosen: np.ndarray) -> Forecast:
         """A wild value is an overflow or a slip, so it earns its row nothing."""
@@ -47,20 +44,15 @@ class Outlook:
         response = self.posterior.response
         return 0.0 if response.binary else self.goal.best(response.values)
 
-    @cached_property
-    def _noise_scale(self) -> np.ndarray:
-        known = self.posterior.response.observed.known
-        return np.sqrt(self.posterior.standard_noise**2 + (0.0 if known is None else np.median(known)))[
-            :, None
-        ]
-
     def merit(self, signal: np.ndarray) -> np.ndarray:
         response = self.posterior.response
         return self.goal.merit(signal if self.goal.direction else response.in_user_units(signal))
 
     def noise(self, slot: int) -> np.ndarray:
         """(draws, 1) errors for one place in the batch. Its rivals share them, so luck favours none."""
-        return self._noise_scale * np.random.default_rng(slot).permutation(self._quantiles)[:, None]
+        return (
+            self.posterior.reading_scale * np.random.default_rng(slot).permutation(self._quantiles)[:, None]
+        )
 
     @cached_property
     def _quantiles(self) -> np.ndarray:
@@ -76,7 +68,7 @@ class Outlook:
         return self._above(low, signal) - (0.0 if self.goal.direction else self._above(high, signal))
 
     def _above(self, limit: float, signal: np.ndarray) -> np.ndarray:
-        scores = (signal - limit) / self._noise_scale
+        scores = (signal - limit) / self.posterior.reading_scale
         if self.posterior.response.df is not None:
             return stdtr(self.posterior.response.df, scores)
         chances, possible = np.zeros_like(scores), scores > -_NEGLIGIBLE_SDS

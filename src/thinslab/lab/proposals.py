@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from thinslab.lab.outlook import Outlook
 from thinslab.lab.strategies import Strategy, strategy_named
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.prediction import Forecast
-from thinslab.priors.distributions import check_number
+from thinslab.priors.distributions import check_count, check_number
 from thinslab.tables.encoding import Encoded
 from thinslab.tables.names import listed
 
@@ -50,11 +49,6 @@ class Request:
         check_count("The batch size", size)
         check_number("margin", margin, zero_allowed=True)
         return cls(int(size), Goal.of(goal), strategy_named(strategy), float(margin))
-
-
-def check_count(name: str, value: Any) -> None:
-    if not isinstance(value, Integral) or value < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def check_pool(pool: Any) -> None:

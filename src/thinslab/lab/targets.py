@@ -8,12 +8,8 @@ import numpy as np
 import pandas as pd
 
 from thinslab.errors import InputError
-from thinslab.tables.names import counted, listed, matching, require
-from thinslab.tables.numerals import spelled
-from thinslab.tables.sheet import Sheet, split_sheet
-
-_SIDES = {"<": -1, "≤": -1, ">": 1, "≥": 1}
-_BOUND = r"^\s*(?P<side>[<≤>≥])=?\s*(?P<number>[-+−]?[\d.,].*)"
+from thinslab.tables.names import listed, matching, require
+from thinslab.tables.sheet import split_sheet
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -64,38 +60,11 @@ class Target:
     censored: np.ndarray | None = None
 
     @classmethod
-    def of(cls, cells: pd.Series) -> "Target":
-        """Two distinct values make classes. Among numbers, `<0.01` is a bound; other text is set aside."""
-        sheet = _sheet(cells)
-        if not len(sheet.y) and sheet.remarks.nunique() == 2:
-            return cls._of_classes(cells, _positions(sheet.set_aside), sheet.remarks, [])
-        sides = np.zeros(len(cells))
-        if len(sheet.remarks):
-            bounds = cells.astype(str).str.extract(_BOUND)
-            sides = bounds["side"].map(_SIDES).fillna(0).to_numpy(float)
-            sheet = _sheet(cells.astype(object).where(sides == 0, bounds["number"].to_numpy()))
+    def of(cls, cells: pd.Series, classes: bool) -> "Target":
+        # Labels may repeat, so each filled cell's position goes along as its one predictor.
+        filled, name = np.flatnonzero(cells.notna()), str(cells.name)
+        table = pd.DataFrame({name: cells.array[filled], f"{name} row": filled}, cells.index[filled])
+        sheet = split_sheet(table, name, classes=classes)
         sheet.require_measurements()
-        rows = _positions(sheet.X)
-        if censored := int(np.count_nonzero(sides[rows])):
-            note = f"Took {counted(censored, 'cell')} with < or > as censored."
-            return cls(rows, sheet.y, [*sheet.notes, note], censored=sides[rows])
-        if sheet.y.nunique() == 2:
-            return cls._of_classes(cells, rows, sheet.y, sheet.notes)
-        return cls(rows, sheet.y, sheet.notes)
-
-    @classmethod
-    def _of_classes(cls, cells: pd.Series, rows: np.ndarray, labels: pd.Series, notes: list[str]) -> "Target":
-        codes = pd.factorize(labels, sort=True)[0]
-        label = cells.iloc[rows[codes.argmax()]]
-        positive = spelled(label) if isinstance(label, float) else str(label)
-        return cls(rows, pd.Series(codes, labels.index, float), notes, positive)
-
-
-def _sheet(cells: pd.Series) -> Sheet:
-    """Of the filled cells. Labels may repeat, so each row's position is its one predictor."""
-    rows, name = np.flatnonzero(cells.notna()), str(cells.name)
-    return split_sheet(pd.DataFrame({name: cells.array[rows], f"{name} row": rows}, cells.index[rows]), name)
-
-
-def _positions(part: pd.DataFrame) -> np.ndarray:
-    return part.iloc[:, 0].to_numpy(np.intp)
+        positive = None if sheet.classes is None else str(sheet.classes[1])
+        return cls(sheet.X.iloc[:, 0].to_numpy(np.intp), sheet.y, sheet.notes, positive, sheet.censored)

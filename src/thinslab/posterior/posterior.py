@@ -1,7 +1,7 @@
 """The joint posterior. Large arrays of coefficients are rebuilt a block at a time, never held whole."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -69,6 +69,18 @@ class Posterior:
     @property
     def standard_noise(self) -> np.ndarray:
         return np.exp(self.run.draws.log_scales[:, NOISE])
+
+    @property
+    def reading_scale(self) -> np.ndarray:
+        """(D, 1) the standard noise of a new reading, whose known error is taken to be a typical old one's."""
+        known = self.response.observed.known
+        return np.sqrt(self.standard_noise**2 + (0.0 if known is None else np.median(known)))[:, None]
+
+    def thinned(self, most_draws: int) -> "Posterior":
+        """An even spread of the draws, for predicting. They count as one chain."""
+        kept = np.linspace(0, len(self) - 1, min(len(self), most_draws)).astype(int)
+        run = replace(self.run, draws=self.run.draws.take(kept), chains=1)
+        return replace(self, run=run, fitted_unshrunk=self.fitted_unshrunk[kept], hyper={})
 
     @cached_property
     def mean_coef(self) -> np.ndarray:

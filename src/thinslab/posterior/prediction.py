@@ -69,11 +69,7 @@ class Forecast:
         posterior, response = self.posterior, self.posterior.response
         if response.binary:
             return ndtr(np.ascontiguousarray(self.joint_signal().T) / posterior.standard_noise)
-        variance = posterior.standard_noise[:, None] ** 2
-        if (
-            response.observed.known is not None
-        ):  # a new reading is taken to be as precise as a typical old one
-            variance = variance + np.median(response.observed.known)
+        variance = posterior.reading_scale**2
         for _, weights, sd in self._untested():
             variance = variance + sd[:, None] ** 2 * np.sum(weights**2, axis=1)
         signal = np.ascontiguousarray(self.tested_signal.T)[:, None, :]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 
@@ -38,6 +39,8 @@ class Response:
         censored: np.ndarray | None = None,
         df: float | None = None,
     ) -> "Response":
+        if df is not None and not (isinstance(df, Real) and 2 < df < np.inf):
+            raise InputError(f"noise_df must be a number above 2, such as 4, or None; got {df!r}.")
         rotation, modelled = design.rotation, transform.forward(values)
         size = max(np.abs(modelled).max(), np.finfo(float).tiny)
         relative = modelled / size  # squares of the values themselves may overflow

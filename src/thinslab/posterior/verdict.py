@@ -37,8 +37,11 @@ def row_notes(posterior: Posterior, outliers: np.ndarray, fragile: dict[str, Has
                 else ", or fit with noise_df=4 (--noise-df 4)."
             )
         )
-    for row in dict.fromkeys(fragile.values()):
-        names = [name for name, label in fragile.items() if label == row]
+    rows_of = {row: [name for name in fragile if fragile[name] == row] for row in fragile.values()}
+    if len(rows_of) > 2:  # in a very small table most findings do, and a note each would drown the rest
+        pairs = ", ".join(f"{listed(names, 2)} on row {listed([row])}" for row, names in rows_of.items())
+        return [*notes, f"The evidence for several predictors rests on one row each: {pairs}."]
+    for row, names in rows_of.items():
         notes.append(
             f"The evidence for {listed(names)} rests on one row, {listed([row])}, which may be an outlier. "
             "Repeat that measurement before relying on it."

@@ -9,10 +9,12 @@ from thinslab.engine.collapsed import log_gain
 from thinslab.engine.compiling import kernel
 from thinslab.engine.model import NOISE
 from thinslab.engine.moves.rows import even_out
-from thinslab.engine.partition import apply_law, draw_variances
+from thinslab.engine.partition import apply_law, draw_variances, map_one
 from thinslab.engine.state import Data, Prior, Scratch, State
 
 _WALK_STEPS = 5
+_WALKING = 0.4  # the share of refreshes that walk, if the prior's tail is thin
+_RARE = -2.0  # the log prior tail beyond which a variance walks
 
 
 @kernel
@@ -40,6 +42,27 @@ def walk_variance(
 
 
 @kernel
+def _propose_nearby(
+    prior: Prior,
+    state: State,
+    proposals: np.ndarray,
+    bars: np.ndarray,
+    cell: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Steps on log v within the prior's tail, which a thin-tailed prior never proposes by itself."""
+    least = map_one(prior.quantiles, _RARE, state.log_scales, cell)
+    for j, variance in enumerate(state.variances):
+        proposals[j], bars[j] = variance, 0.0
+        moved = variance * math.exp(rng.random() * rng.standard_normal()) if variance > least else 0.0
+        if moved > least:
+            proposals[j] = cell[0] = moved
+            bars[j] = -2 * apply_law(prior.log_density, cell, 1, 1.0, state.log_scales)
+            cell[0] = variance
+            bars[j] += 2 * apply_law(prior.log_density, cell, 1, 1.0, state.log_scales)
+
+
+@kernel
 def refresh_given_residual(
     data: Data, prior: Prior, state: State, scratch: Scratch, rng: np.random.Generator
 ) -> None:
@@ -51,12 +74,21 @@ def refresh_given_residual(
     wide, variances, residual = scratch.wide, state.variances, scratch.vectors[1]
     coefficients, proposals, bars, normals, afters = wide[0], wide[1], wide[2], wide[3], wide[4]
     columns, norms = even_out(data.hidden, data, scratch.vectors[1:])
-    draw_variances(prior, state.log_scales, proposals, size, elementary.new_seed(rng))
+    cell = scratch.small[0]
+    far, near = (
+        map_one(prior.quantiles, -8.0, state.log_scales, cell),
+        map_one(prior.quantiles, -4.0, state.log_scales, cell),
+    )
+    if far < 3 * near and rng.random() < _WALKING:
+        _propose_nearby(prior, state, proposals, bars, cell, rng)
+    else:
+        draw_variances(prior, state.log_scales, proposals, size, elementary.new_seed(rng))
+        linalg.fill(bars, 0.0, size)
     bar_seed, normal_seed = elementary.new_seed(rng), elementary.new_seed(rng)
     # Whatever does not depend on the residual is worked out first, in loops that vectorise.
     for j in range(size):
         spreads = (noise + proposals[j] * norms[j]) / (noise + variances[j] * norms[j])
-        bars[j] = elementary.log(spreads * elementary.uniform_at(bar_seed, j) ** 2)
+        bars[j] += elementary.log(spreads * elementary.uniform_at(bar_seed, j) ** 2)
     for j in range(size):
         afters[j] = proposals[j] / (noise + proposals[j] * norms[j])
         normals[j] = math.sqrt(noise * afters[j]) * elementary.normal_at(normal_seed, j)
