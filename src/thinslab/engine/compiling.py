@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core import event
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,9 +40,32 @@ def formula(function: Function) -> Function:
     return kernel(function, forceinline=True, fastmath={"contract"})
 
 
+class _SelfContained(Compiler):
+    """Compiles an entry point with private copies of the kernels that it calls.
+
+    Otherwise a process that has just compiled binds to the kernels' earlier builds, which round differently
+    from the cached ones, and the first run of a seed would not quite match the second.
+    """
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        library = self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
+        library.enable_object_caching()
+
+        def privatise_and_optimise() -> None:
+            for callee in library.get_defined_functions():
+                if callee.linkage == Linkage.linkonce_odr and "thinslab" in callee.name:
+                    callee.linkage = Linkage.internal
+            type(library)._optimize_final_module(library)
+
+        library._optimize_final_module = privatise_and_optimise
+        return super().compile_extra(function)
+
+
 def entry_point(function: Function) -> Function:
     """A kernel that Python calls. It releases the GIL and is cached on disk."""
-    return _njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(_keyed_on_sources(function))
+    return _njit(cache=True, nogil=True, pipeline_class=_SelfContained, no_cfunc_wrapper=True, **OPTIONS)(
+        _keyed_on_sources(function)
+    )
 
 
 def callback(function: Callable[..., Any], signature: str) -> Any:
