@@ -23,7 +23,7 @@ class EagerBirths(Chain):
 
 
 class StaleNorms(Chain):
-    """Refreshes small variances against column lengths that are half of what they should be."""
+    """Refreshes small variances against column lengths that are half what they should be."""
 
     def __init__(self, *arguments):
         super().__init__(*arguments)

@@ -11,15 +11,7 @@ from thinslab.engine.observed import Observed, Rows, starting_values
 from thinslab.engine.partition import MOST_ACTIVE
 from thinslab.engine.rotation import Rotation
 from thinslab.engine.search import Subset
-from thinslab.engine.state import (
-    Data,
-    Modes,
-    Output,
-    Prior,
-    Scratch,
-    State,
-    System,
-)
+from thinslab.engine.state import Data, Modes, Output, Prior, Scratch, State, System
 from thinslab.engine.sweep import run_sweeps
 from thinslab.engine.tuning import initial_tuning, scale_schedule
 from thinslab.errors import InputError
@@ -79,11 +71,8 @@ class Chain:
     def cost(self) -> float:
         """Roughly the arithmetic of a sweep."""
         rows = 0 if self.data.hidden is None else self.data.hidden.frame.size * (self.rank / 4 + 10)
-        return (
-            4000
-            + rows
-            + self.rank * (self.size + 4 * self.rank * self.dense) * (self.rank / 10 + 6 if self.dense else 1)
-        )
+        columns, passes = (self.size + 4 * self.rank, self.rank / 10 + 6) if self.dense else (self.size, 1)
+        return 4000 + rows + self.rank * columns * passes
 
     def _allocate(self, room: int) -> None:
         """Make space for `room` actives, and for more empty slots than will ever be drawn beside them."""

@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import sys
 import threading
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,11 +51,13 @@ class _SelfContained(Compiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         library = self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
         library.enable_object_caching()
+        suffix = uuid.uuid4().hex[:12]
 
         def privatise_and_optimise() -> None:
             for callee in library.get_defined_functions():
                 if callee.linkage == Linkage.linkonce_odr and "thinslab" in callee.name:
-                    callee.linkage = Linkage.internal
+                    # Under its old name, code that is loaded later could bind to the private copy.
+                    callee.linkage, callee.name = Linkage.internal, f"{callee.name}.{suffix}"
             type(library)._optimize_final_module(library)
 
         library._optimize_final_module = privatise_and_optimise

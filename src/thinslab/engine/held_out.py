@@ -63,7 +63,9 @@ def _batch(rotation: Rotation, observed: Observed, draws: Draws) -> np.ndarray:
         solved, precisions = vectors / (noise + spikes)[:, None, :], 1 / (noise + spikes) @ (axes[0] ** 2).T
 
     overlaps = solved[:, :-1] @ vectors.mT
-    whitener = np.linalg.inv(np.linalg.cholesky(overlaps[:, :, :-1] + np.eye(overlaps.shape[1])))
+    # Not by Cholesky, which rounding can defeat when the noise is tiny and the actives outnumber the rows.
+    strengths, mixtures = np.linalg.eigh(overlaps[:, :, :-1])
+    whitener = mixtures.mT / np.sqrt(1 + np.abs(strengths))[:, :, None]
     in_rows = _times(solved, axes.mT)
     directions = whitener @ in_rows[:, :-1]
     scores = in_rows[:, -1] - np.sum(whitener @ overlaps[:, :, -1:] * directions, axis=1)

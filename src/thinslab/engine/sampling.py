@@ -21,10 +21,8 @@ from thinslab.progress import progress_bar
 _PILOTS = 4
 _PILOT_SWEEPS, _SETTLING_SWEEPS = 50, 50
 _FIRST_DRAWS, _MOST_DRAWS = 2000, 4000  # over all chains; longer runs are thinned
-_MOST_VARIANCES, _FEWEST_DRAWS = (
-    50_000_000,
-    1000,
-)  # a continuous prior keeps fewer draws of very many predictors
+# A continuous prior keeps fewer draws of very many predictors.
+_MOST_VARIANCES, _FEWEST_DRAWS = 50_000_000, 1000
 _CONTINUOUS_THINNING = 3  # their sweeps are cheap and alike, and each kept draw holds p variances
 
 

@@ -59,19 +59,22 @@ def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
 
 
 def scale_schedule(data: Data, scales: Sequence[Scale], continuous: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The directions in which a sweep steps the scales, and a first step length for every direction."""
+    """The directions in which a sweep steps the scales, and a first step for every direction."""
     noise, bulk, slab = (scale.learnt for scale in scales)
-    wanted = {
-        ALONG_NOISE: noise,
-        ALONG_BULK: bulk,
-        ALONG_SPLIT: noise and bulk,
-        ALONG_SIGNAL: bulk and slab and data.hidden is not None and data.hidden.binary,
-        ALONG_SLAB: slab,
-        ALONG_SLAB_ALONE: slab and continuous,
-    }
-    repeats = 2 if continuous or len(data.noise_shape) else 3  # those factorise a dense matrix at each step
-    schedule = [direction for direction, learnt in wanted.items() if learnt] * repeats
-    return np.array(schedule, np.int64), np.array([1.5 if each == ALONG_SPLIT else 0.4 for each in wanted])
+    round_of_steps = [
+        (ALONG_BULK, bulk),
+        (ALONG_SPLIT, noise and bulk),
+        (ALONG_BULK, bulk),
+        (ALONG_NOISE, noise),
+        (ALONG_SIGNAL, bulk and slab and data.hidden is not None and data.hidden.binary),
+        (ALONG_SLAB, slab),
+        (ALONG_SLAB_ALONE, slab and continuous),
+    ]
+    # A dense background is factorised at each step, which is cheap only beside a pass over many predictors.
+    rank, size = data.rows.shape
+    rounds = min(1 + size // (15 * rank), 3) if continuous or len(data.noise_shape) else 3
+    schedule = [direction for direction, learnt in round_of_steps if learnt] * rounds
+    return np.array(schedule, np.int64), np.where(np.arange(ALONG_SLAB_ALONE + 1) == ALONG_SPLIT, 1.5, 0.4)
 
 
 @kernel
@@ -92,7 +95,7 @@ def adapt(prior: Prior, state: State, scratch: Scratch, tuning: Any) -> None:
     if tuning.empty_slots > 0:
         tuning.empty_slots = (0.5 if prior.continuous else 1.0) + 0.3 * tuning.typical_count
     if prior.continuous:
-        tuning.scan_every = 1 + int(18 / (tuning.typical_count + 1))
+        tuning.scan_every = 1 + int(12 / (tuning.typical_count + 1))
         total = 0.0
         for j in range(len(state.variances)):
             total += abs(scratch.wide[PRECISIONS, j])

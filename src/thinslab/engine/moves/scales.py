@@ -30,7 +30,7 @@ from thinslab.engine.state import (
 
 # A position holds the three log scales, then the log factors by which background and active SDs have grown.
 _BACKGROUND, _ACTIVE, _POSITION = 3, 4, 5
-_TARGET_ACCEPTANCE = 0.42
+_TARGET_ACCEPTANCE = 0.5
 
 
 @kernel
@@ -123,7 +123,7 @@ def move_scales(
         direction = schedule[turn] if turn >= 0 else ALONG_NOISE
         if turn >= 0:
             # Steps of nearly one length mix faster than normal ones, which are often too short to matter.
-            size = math.copysign(1.0, rng.random() - 0.5) + 0.35 * rng.standard_normal()
+            size = abs(1 + 0.35 * rng.standard_normal())
             _step(proposal, direction, steps[direction] * size, reach)
         target = log_scale_prior(prior, proposal)
         if prior.continuous and target > -math.inf:
@@ -136,8 +136,11 @@ def move_scales(
         accepted = turn < 0 or elementary.accept(rng, target - current)
         if accepted:
             position, proposal, current = proposal, position, target
+        else:  # a guided walk: keep going until refused, then turn round
+            steps[direction] = -steps[direction]
         if turn >= 0 and tuning.adapting:
-            steps[direction] = min(steps[direction] * math.exp(0.12 * (accepted - _TARGET_ACCEPTANCE)), 3.0)
+            length = abs(steps[direction]) * math.exp(0.12 * (accepted - _TARGET_ACCEPTANCE))
+            steps[direction] = math.copysign(min(length, 3.0), steps[direction])
 
     linalg.set_scaled(state.log_scales, 1.0, position, len(state.log_scales))
     if prior.continuous:
