@@ -42,7 +42,7 @@ _TUNING = np.dtype(
     ],
     align=True,
 )
-_HARD_LEVEL, _MOST_HARD, _MOST_SOFT = 3.0, 16.0, 24.0
+_HARD_LEVEL, _FEWEST_HARD, _MOST_HARD, _MOST_SOFT = 3.0, 2, 16.0, 24.0
 
 
 def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
@@ -103,4 +103,10 @@ def adapt(prior: Prior, state: State, scratch: Scratch, tuning: Any) -> None:
         tuning.soft_least = _steer(
             tuning.soft_least, tuning.soft_level * visible, state.variances, _MOST_SOFT
         )
-        tuning.hard = _steer(tuning.hard, _HARD_LEVEL * visible, state.variances, _MOST_HARD)
+        # Under a thin-tailed prior none may show, yet the largest still mix slowly without the slots.
+        wanted = (
+            0.5 * tuning.hard
+            if state.used[0] < min(_FEWEST_HARD, len(state.variances) // 2)
+            else min(_HARD_LEVEL * visible, 2 * tuning.hard)
+        )
+        tuning.hard = _steer(tuning.hard, wanted, state.variances, _MOST_HARD)
