@@ -36,7 +36,7 @@ def run_peer(options, script, **inputs):
     if not (options.peers / "ready").exists():
         venv.create(options.peers, with_pip=True, upgrade_deps=True)
         subprocess.run([python, "-m", "pip", "install", "--group", "peers"], cwd=ROOT, check=True)
-        # It pins a polyagamma that no longer builds, and runs with the current one.
+        # It pins a polyagamma that does not build, but runs with the current one.
         subprocess.run([python, "-m", "pip", "install", "--no-deps", "millipede-regression"], check=True)
         (options.peers / "ready").touch()
     with tempfile.TemporaryDirectory() as folder:

@@ -131,7 +131,7 @@ def calls(rows, predictors):
         ),
         "baselines.lasso_bootstrap": lambda: ts.baselines.lasso_bootstrap(X, y, **seeded),
         "fit_many, 4 targets": lambda: ts.fit_many(
-            X, pd.DataFrame({k: y + k * X["x9"] for k in range(4)}), **seeded
+            X, pd.DataFrame({k: y + k * X["x6"] for k in range(4)}), **seeded
         ),
     }
 
