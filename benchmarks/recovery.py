@@ -101,13 +101,11 @@ def classes(folder):
             f"{name}: converged {whole.converged}, {whole}, CPU {time.process_time() - start:.0f} s",
             flush=True,
         )
-        lasso = LogisticRegressionCV(
-            l1_ratios=[1], solver="liblinear", scoring="neg_log_loss", random_state=0
-        )
-        for label, model in {
-            "thinslab": ts.SparseClassifier(random_state=0),
-            "L1": make_pipeline(StandardScaler(), lasso),
-        }.items():
+        models = {"thinslab": ts.SparseClassifier(random_state=0)}
+        for scoring in ("accuracy", "neg_log_loss"):
+            lasso = LogisticRegressionCV(l1_ratios=[1], solver="liblinear", scoring=scoring, random_state=0)
+            models[f"L1, tuned for {scoring}"] = make_pipeline(StandardScaler(), lasso)
+        for label, model in models.items():
             chances = np.empty(len(y))
             for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
                 with warnings.catch_warnings(action="ignore", category=FutureWarning):

@@ -62,17 +62,19 @@ def against_nuts(options):
         ours = thinslab_result(model, X, y)
         print(f"weak-sparse, {name}\n{ours.line(ours)}", flush=True)
         for sampler in ("pymc", "nutpie"):
-            first = Result(
-                sampler, **run_peer(options, "nuts.py", X=X, y=y, prior=name, sampler=sampler, draws=1000)
-            )
-            growth = min(1.5 * (first.rhat - 1) / 0.01, options.patience / first.seconds * 2 - 1)
-            result = first
-            if not first.converged and growth > 1.4:
-                longer = run_peer(
-                    options, "nuts.py", X=X, y=y, prior=name, sampler=sampler, draws=int(1000 * growth)
-                )
-                result = Result(sampler, **longer | {"compiling": first.compiling})
-            print(result.line(ours), flush=True)
+            print(nuts_result(options, sampler, X=X, y=y, prior=name).line(ours), flush=True)
+
+
+def nuts_result(options, sampler, **problem):
+    """Run it again, longer, until it converges or would outlast our patience. Only the last run is timed."""
+    draws, tuning = 1000, 1000
+    while True:
+        result = Result(sampler, **run_peer(options, "nuts.py", sampler=sampler, draws=draws, **problem))
+        affordable = options.patience / result.seconds * (draws + tuning) - tuning
+        longer = int(min(draws * 1.5 * (result.rhat - 1) / 0.01, affordable))
+        if result.converged or longer < 1.4 * draws:
+            return result
+        draws = longer
 
 
 def horseshoe_pair(X, y, draws, thin):
@@ -161,7 +163,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--peers", type=Path, default=ROOT / ".venv-peers", help="the peers' environment")
-    parser.add_argument("--patience", type=float, default=90, help="CPU-seconds that a NUTS run may take")
+    parser.add_argument("--patience", type=float, default=75, help="CPU-seconds that a NUTS run may take")
     options = parser.parse_args()
     with threadpool_limits(1):
         for part in options.parts:

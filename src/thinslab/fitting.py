@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from thinslab.engine.model import BULK, SLAB
-from thinslab.engine.sampling import sample
+from thinslab.engine.sampling import Run, sample
 from thinslab.engine.threads import single_threaded_blas
 from thinslab.engine.unshrunk import draw_unshrunk
 from thinslab.errors import InputError
@@ -110,12 +110,19 @@ def sample_posterior(design: Design, response: Response, settings: Settings, con
         run = sample(
             rotation, observed, noise, variances, rng, settings.chains, settings.draws, settings.n_jobs
         )
-        unshrunk, mean_unshrunk = draw_unshrunk(rotation, observed, run.draws, rng)
+        return posterior_from(run, design, response, prior, context, rng)
+
+
+def posterior_from(
+    run: Run, design: Design, response: Response, prior: Prior, context: Context, rng: np.random.Generator
+) -> Posterior:
+    """Draw what the sampler integrated out."""
+    unshrunk, mean_unshrunk = draw_unshrunk(design.rotation, response.observed, run.draws, rng)
     scales = np.exp(run.draws.log_scales)
     hyper = prior.hyperparameters(
         context, context.unit * scales[:, BULK], context.unit * scales[:, SLAB], run.draws.counts, rng
     )
-    to_terms = design.unshrunk_inverse @ rotation.unshrunk
+    to_terms = design.unshrunk_inverse @ design.rotation.unshrunk
     return Posterior(
         design,
         response,

@@ -17,7 +17,6 @@ from thinslab.engine.sampling import Run, warm_up
 from thinslab.engine.search import LARGEST, Subset
 from thinslab.engine.state import Data
 from thinslab.engine.threads import Threads
-from thinslab.engine.unshrunk import draw_unshrunk
 from thinslab.posterior.design import Design
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.response import Response
@@ -40,9 +39,7 @@ def quick_posterior(
             rng = fitting.generator(settings.random_state)
             noise = resolve_noise(settings.noise_sd, settings.noise_floor, response.unit)
             run = _run_from(partial(Chain, data, None, noise, settings.prior.resolve(context), rng), subset)
-            unshrunk, mean = draw_unshrunk(design.rotation, response.observed, run.draws, rng)
-            to_terms = design.unshrunk_inverse @ design.rotation.unshrunk
-            return Posterior(design, response, run, unshrunk @ to_terms.T, to_terms @ mean, {}, None)
+            return fitting.posterior_from(run, design, response, settings.prior, context, rng)
     short = replace(settings, chains=_CHAINS, draws=_DRAWS, n_jobs=1)
     return fitting.sample_posterior(design, response, short, context)
 

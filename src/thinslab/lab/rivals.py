@@ -31,6 +31,9 @@ def rival_predictions(
     readings = replace(readings, df=None, sd=None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the weakest penalties, which seldom win
+        warnings.filterwarnings(
+            "ignore", category=FutureWarning, module="sklearn"
+        )  # see its pin in pyproject.toml
         return (_classifiers if readings.binary else _regressions)(posterior, standard, readings, inner)
 
 
