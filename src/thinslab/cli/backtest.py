@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
+from thinslab.cli.outputs import check_outputs, save_picture
 from thinslab.cli.printing import print_notes, print_table
 from thinslab.cli.propose import goal_of, seeking_options
 from thinslab.cli.scheduling import scheduler_option
-from thinslab.errors import InputError
 
 if TYPE_CHECKING:
     from thinslab.lab.backtest import Backtest
 
 _COUNT = click.IntRange(min=1)
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 @click.command("backtest")
@@ -45,13 +44,9 @@ def command(
     Each result is hidden until its row is picked. Rows of DATA without a result are left out.
     """
     from thinslab.lab.backtest import backtest
-    from thinslab.tables.writing import check_output
 
     goal = goal_of(minimize, aim)
-    for path in (out, plot):
-        check_output(path, options.inputs)
-    if plot and plot.suffix.lower() not in _PICTURES:
-        raise InputError(f"--plot {plot} must end in one of {', '.join(_PICTURES)}.")
+    check_outputs(options.inputs, out=out, plot=plot)
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
     if sheet.errors:
@@ -75,11 +70,9 @@ def command(
 def _draw(result: "Backtest", path: Path) -> None:
     from matplotlib.figure import Figure
 
-    from thinslab.files import replacing
     from thinslab.report import campaign_plots
 
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     for measure, ax in zip(("share", "gap"), figure.subplots(1, 2), strict=True):
         campaign_plots.backtest(result, measure, ax=ax)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)
+    save_picture(figure, path)

@@ -8,8 +8,8 @@ import click
 
 from thinslab.cli.many import many_targets
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
+from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_fit, print_notes, warnings_as_notes
-from thinslab.errors import InputError
 
 if TYPE_CHECKING:
     from thinslab.estimator.regressor import SparseRegressor
@@ -27,12 +27,7 @@ def command(options: FitOptions, out: Path | None, report: Path | None, as_json:
 
     DATA is CSV or TSV (plain or .gz), xlsx or Parquet. A target with two values is fitted as two classes.
     """
-    from thinslab.tables.writing import check_output
-
-    for path in (out, report):
-        check_output(path, options.inputs)
-    if out and report and out.resolve() == report.resolve():
-        raise InputError(f"--out and --report both name {out}. Give each a file of its own.")
+    check_outputs(options.inputs, out=out, report=report)
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
     with warnings_as_notes() as warned:

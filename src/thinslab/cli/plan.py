@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE, reading_options
+from thinslab.cli.outputs import check_outputs, save_picture
 from thinslab.cli.printing import print_notes
 from thinslab.cli.scheduling import scheduler_option
 from thinslab.errors import InputError
@@ -13,7 +14,6 @@ from thinslab.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-_PICTURES = (".png", ".svg", ".pdf")
 _STATED = ("predictors", "effects", "noise_sd", "weak_sd", "smiles", "use", "ignore")
 
 
@@ -54,14 +54,9 @@ def command(out: Path | None, plot: Path | None, **given: Any) -> None:
 
     Give --effects and --noise-sd, with --predictors or --pool. Or give --from, a model that `fit` saved.
     """
-    from thinslab.tables.writing import check_output, write_csv
+    from thinslab.tables.writing import write_csv
 
-    for path in (out, plot):
-        check_output(path, [given["pool"], given["model"]])
-    if plot is not None and (
-        plot.suffix.lower() not in _PICTURES or (out and out.resolve() == plot.resolve())
-    ):
-        raise InputError(f"--plot needs a file of its own that ends in {', '.join(_PICTURES)}.")
+    check_outputs([given["pool"], given["model"]], out=out, plot=plot)
     shared = {
         "sizes": None if given["sizes"] is None else _numbers("--sizes", given["sizes"], int),
         "replicates": given["replicates"],
@@ -147,10 +142,8 @@ def _as_text(plan: "pd.DataFrame") -> str:
 def _draw(plan: "pd.DataFrame", path: Path) -> None:
     from matplotlib.figure import Figure
 
-    from thinslab.files import replacing
     from thinslab.report.plan_plots import power_curve
 
     figure = Figure(layout="constrained")
     power_curve(plan, figure.subplots())
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=150)
+    save_picture(figure, path)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE, Command, FitOptions, fit_options, sheet_and_model
+from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_notes, print_table, warnings_as_notes
 from thinslab.errors import InputError
 
@@ -82,13 +83,9 @@ def command(
     """
     from thinslab.lab.campaign import propose_from_sheet
     from thinslab.lab.proposals import Request
-    from thinslab.tables.writing import check_output
 
     request = Request.of(batch, goal_of(minimize, aim), strategy, margin)
-    for path in (out, report):
-        check_output(path, [*options.inputs, candidates])
-    if out and report and out.resolve() == report.resolve():
-        raise InputError(f"--out and --report both name {out}. Give each a file of its own.")
+    check_outputs([*options.inputs, candidates], out=out, report=report)
     sheet, model = sheet_and_model(options)
     with warnings_as_notes() as warned:
         proposals = propose_from_sheet(sheet, _read_candidates(candidates, options, sheet), model, request)
