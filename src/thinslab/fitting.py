@@ -19,7 +19,7 @@ from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.readings import held_out
 from thinslab.posterior.response import Response
 from thinslab.priors.base import DEFAULT_MIN_EFFECT, Context, Prior
-from thinslab.priors.distributions import Hyperparameter, check_count, check_number
+from thinslab.priors.distributions import Hyperparameter, check_count, check_jobs, check_number
 from thinslab.priors.noise import resolve_noise
 from thinslab.priors.spike_slab import SpikeSlab
 from thinslab.tables.encoder import Encoded, fit_encoder
@@ -47,8 +47,7 @@ class Settings:
         check_count("chains", self.chains)
         if self.draws is not None:
             check_count("draws", self.draws)
-        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
-            raise InputError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}.")
+        check_jobs(self.n_jobs)
 
 
 @dataclass(frozen=True, eq=False)

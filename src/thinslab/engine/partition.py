@@ -43,7 +43,7 @@ def forget_background(state: State) -> None:
 
 
 @kernel
-def split(data: Data, state: State, scratch: Scratch, threshold: float, soft: bool, seed: int) -> bool:
+def split(state: State, scratch: Scratch, threshold: float, soft: bool, seed: int) -> bool:
     """List the actives, and put the background that this implies in scratch.wide[0]. False if too many.
 
     A hard split takes v > threshold. A soft one takes each with probability 1 − exp(−v / threshold).
@@ -85,7 +85,7 @@ def set_background(data: Data, state: State, scratch: Scratch) -> None:
 def split_softly(
     data: Data, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator
 ) -> bool:
-    labelled = split(data, state, scratch, threshold, True, elementary.new_seed(rng))
+    labelled = split(state, scratch, threshold, True, elementary.new_seed(rng))
     set_background(data, state, scratch)
     return labelled
 
@@ -95,7 +95,7 @@ def split_with_hidden(
     data: Data, prior: Prior, state: State, scratch: Scratch, threshold: float, rng: np.random.Generator
 ) -> bool:
     """Split at the threshold. Each active draws the variance it would return to, from the prior below it."""
-    labelled = split(data, state, scratch, threshold, False, 0)
+    labelled = split(state, scratch, threshold, False, 0)
     cell = scratch.small[0]
     below = -math.expm1(map_one(prior.log_tails, threshold, state.log_scales, cell))
     for slot in range(state.used[0]):

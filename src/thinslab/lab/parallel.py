@@ -1,12 +1,11 @@
 """Running independent tasks through joblib, on whichever backend the user has chosen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
 
-from thinslab.errors import InputError
+from thinslab.priors.distributions import check_jobs
 from thinslab.progress import progress_bar
 
 Result = TypeVar("Result")
@@ -40,8 +39,7 @@ def run_tasks(
 
 def _workers(n_jobs: int | None, work: float) -> int | None:
     """None leaves the choice to `joblib.parallel_config`, and is otherwise one."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    check_jobs(n_jobs)
     backend, configured = joblib.parallel.get_active_backend()
     open_choice = n_jobs is None and configured is None and not backend.nesting_level
     return -1 if open_choice and work > _WORTH_PROCESSES else n_jobs

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
 
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.readings import Predicted
@@ -16,7 +15,7 @@ _NOTABLE, _FOUND, _MOST_CHECKED = 0.1, 0.5, 30
 
 def outlying_rows(predicted: Predicted) -> np.ndarray:
     """Positions of the rows that the others predict very badly, worst first."""
-    weights, response = softmax(-predicted.log_density(), axis=0), predicted.response
+    weights, response = predicted.held_out_weights, predicted.response
     if response.df is not None:  # Student-t noise expects outliers, so judge rows by normal noise as wide
         width = math.sqrt(min(response.df / (response.df - 2), 2.0))
         predicted = replace(predicted, response=replace(response, df=None), noise=width * predicted.noise)

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, log_softmax, ndtr
+from scipy.special import log_ndtr, log_softmax, ndtr, softmax
 
 from thinslab.engine.held_out import held_out_moments
 from thinslab.engine.model import NOISE
@@ -34,6 +35,11 @@ class Predicted:
                 term[:, sides != 0] = log_ndtr(-sides[sides != 0] * gaps[:, sides != 0])
             total = term + log_share if total is None else np.logaddexp(total, term + log_share)
         return np.asarray(total)
+
+    @cached_property
+    def held_out_weights(self) -> np.ndarray:
+        """(D, rows) ∝ 1 / density: what undoes each row's own influence on the draws of `held_out`."""
+        return softmax(-self.log_density(), axis=0)
 
     def cdf(self) -> np.ndarray:
         """(D, rows) the chance of a lower reading; a class or a censored row takes the middle of its range."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Hashable
 
 import numpy as np
-from scipy.special import softmax
 
 from thinslab.engine.diagnostics import ESS_TARGET, RHAT_LIMIT, Diagnostics
 from thinslab.posterior.posterior import Posterior
@@ -71,7 +70,7 @@ def nothing_found_note(posterior: Posterior, predicted: Predicted) -> list[str]:
         posterior.any_strong(f) > 0.5 for f in factors
     ):
         return []
-    errors = target - np.sum(softmax(-predicted.log_density(), axis=0) * means, axis=0)
+    errors = target - np.sum(predicted.held_out_weights * means, axis=0)
     leverage = np.sum(design.rotation.unshrunk**2, axis=1)
     plain_errors = design.rotation.residualise(target) / np.maximum(1 - leverage, 1e-9)
     gains = (plain_errors**2 - errors**2)[leverage < 0.999]
