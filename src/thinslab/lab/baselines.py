@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.linear_model import lasso_path
 from sklearn.utils.validation import check_array
 
 from thinslab import fitting
+from thinslab.engine.threads import single_threaded_blas
 from thinslab.errors import InputError
+from thinslab.lab.working_sets import lasso_coefficients
 from thinslab.posterior.summary import central_interval
 from thinslab.priors.distributions import check_count, check_share
 from thinslab.priors.lasso import cross_validated_lasso, quiet_path
@@ -44,12 +45,10 @@ def lasso_bootstrap(
     data, rng = _Standardised.of(X, y, features, _FEWEST_ROWS), fitting.generator(random_state)
     lasso = cross_validated_lasso(data.scores, data.target, int(rng.integers(2**32)))
     refits = np.empty((data.scores.shape[1], replicates))
-    for replicate in range(replicates):
-        rows = rng.integers(len(data.target), size=len(data.target))
-        scores, target = data.centred(rows)
-        with quiet_path():
-            path = lasso_path(scores, target, alphas=[lasso.alpha_], coef_init=lasso.coef_.copy())
-        refits[:, replicate] = path[1][:, 0]
+    with quiet_path(), single_threaded_blas():
+        for replicate in range(replicates):
+            drawn = data.resampled(rng.integers(len(data.target), size=len(data.target)))
+            refits[:, [replicate]] = lasso_coefficients(*drawn, np.array([lasso.alpha_]), lasso.coef_)
     selected, sd = np.mean(refits != 0, axis=1), refits.std(axis=1, ddof=1)
     return data.table(selected, lasso.coef_, sd, *central_interval(refits, level))
 
@@ -109,6 +108,15 @@ class _Standardised:
     def centred(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, target = self.scores[rows], self.target[rows]
         return scores - scores.mean(axis=0), target - target.mean()
+
+    def resampled(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each drawn row once, weighted so that a mean squared error is that of `centred(rows)`."""
+        distinct, counts = np.unique(rows, return_counts=True)
+        shares, scores, target = counts / len(rows), self.scores[distinct], self.target[distinct]
+        weights = np.sqrt(shares * len(distinct))
+        scores -= shares @ scores
+        scores *= weights[:, None]
+        return scores, (target - shares @ target) * weights
 
     def table(self, selected: np.ndarray, *effects: np.ndarray) -> pd.DataFrame:
         named = zip(("estimate", "sd", "lower", "upper"), effects, strict=True)
