@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
+from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_notes, print_table
 from thinslab.cli.scheduling import scheduler_option
 
@@ -33,9 +34,8 @@ def command(options: FitOptions, group: str | None, folds: int, out: Path | None
     Replicates always stay in one fold. The column named by --group is no predictor, unless it holds SMILES.
     """
     from thinslab.lab.compare import compare
-    from thinslab.tables.writing import check_output
 
-    check_output(out, options.inputs)
+    check_outputs(options.inputs, out=out)
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
     table = compare(sheet.X, sheet.target, model, groups=group, folds=folds, pool=sheet.pool, **sheet.errors)

@@ -10,6 +10,7 @@ import click
 
 from thinslab.cli.beliefs import state_beliefs
 from thinslab.cli.options import FitOptions, read_data, unfitted_model
+from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_notes, print_table
 from thinslab.cli.scheduling import scheduler_option
 from thinslab.errors import InputError
@@ -74,9 +75,8 @@ def _fit_each(
 ) -> None:
     from thinslab.lab.checkpoint import Checkpoint
     from thinslab.lab.many import fit_many
-    from thinslab.tables.writing import check_output
 
-    check_output(out, options.inputs)
+    check_outputs(options.inputs, out=out)
     if options.sd is not None:
         raise InputError("--sd gives the errors of one target. Fit that target alone.")
     model = unfitted_model(options)

@@ -140,7 +140,7 @@ class FitOptions:
 
 def reading_options(command: Command) -> Command:
     """Add --id, --sheet, --transpose and --decimal, named as the arguments of `read_table`."""
-    return _with(_READING, command)
+    return with_options(_READING, command)
 
 
 def fit_options(command: Command) -> Command:
@@ -151,10 +151,10 @@ def fit_options(command: Command) -> Command:
         options = FitOptions(**{field.name: given.pop(field.name) for field in fields(FitOptions)})
         return command(options, **given)
 
-    return _with(_FITTING, gathered)
+    return with_options(_FITTING, gathered)
 
 
-def _with(decorators: list[Any], command: Command) -> Command:
+def with_options(decorators: list[Any], command: Command) -> Command:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command

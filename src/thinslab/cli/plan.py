@@ -7,7 +7,7 @@ import click
 
 from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE, reading_options
 from thinslab.cli.outputs import check_outputs, save_picture
-from thinslab.cli.printing import print_notes
+from thinslab.cli.printing import print_notes, print_table
 from thinslab.cli.scheduling import scheduler_option
 from thinslab.errors import InputError
 
@@ -54,8 +54,6 @@ def command(out: Path | None, plot: Path | None, **given: Any) -> None:
 
     Give --effects and --noise-sd, with --predictors or --pool. Or give --from, a model that `fit` saved.
     """
-    from thinslab.tables.writing import write_csv
-
     check_outputs([given["pool"], given["model"]], out=out, plot=plot)
     shared = {
         "sizes": None if given["sizes"] is None else _numbers("--sizes", given["sizes"], int),
@@ -66,7 +64,7 @@ def command(out: Path | None, plot: Path | None, **given: Any) -> None:
     plan = _stated(given, shared) if given["model"] is None else _more(given, shared)
     click.echo(f"{_as_text(plan)}\n\n{plan.attrs['verdict']}")
     if out is not None:
-        write_csv(plan, out)
+        print_table(plan, out)
     if plot is not None:
         _draw(plan, plot)
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE, reading_options
+from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_notes, print_table
 from thinslab.errors import InputError
 
@@ -31,9 +32,8 @@ def command(model_file: Path, data: Path, level: float, out: Path | None, **read
     """
     import thinslab
     from thinslab.tables.reading import read_table
-    from thinslab.tables.writing import check_output
 
-    check_output(out, [model_file, data])
+    check_outputs([model_file, data], out=out)
     model = thinslab.load(model_file)
     rows = read_table(
         data, expect=model.encoder_.input_columns, likely_id=model.encoder_.id_column, **reading

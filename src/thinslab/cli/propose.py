@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE, Command, FitOptions, fit_options, sheet_and_model
+from thinslab.cli.options import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    Command,
+    FitOptions,
+    fit_options,
+    sheet_and_model,
+    with_options,
+)
 from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_notes, print_table, warnings_as_notes
 from thinslab.errors import InputError
@@ -44,9 +52,7 @@ _SEEKING = [
 
 def seeking_options(command: Command) -> Command:
     """Add --batch, --minimize, --aim, --margin and --strategy."""
-    for option in reversed(_SEEKING):
-        command = option(command)
-    return command
+    return with_options(_SEEKING, command)
 
 
 def goal_of(minimize: bool, aim: float | None) -> str | float:
@@ -110,8 +116,9 @@ def _read_candidates(path: Path | None, options: FitOptions, sheet: "Sheet") -> 
 
 
 def _verdict(proposals: "pd.DataFrame", request: "Request") -> str:
+    from thinslab.posterior.statements import percent
+
     chance, best = proposals.attrs["stopping_chance"], proposals.attrs["best"]
     event = "is of the class sought" if best is None else f"beats the best so far ({best:g})"
     margin = f" by more than {request.margin:g}" if request.margin else ""
-    percent = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
-    return f"Stopping figure: the chance that any remaining candidate {event}{margin} is {percent}."
+    return f"Stopping figure: the chance that any remaining candidate {event}{margin} is {percent(chance)}."

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE
+from thinslab.cli.outputs import check_outputs
 from thinslab.errors import InputError
 
 
@@ -17,10 +18,9 @@ def command(model_file: Path, out: Path | None) -> None:
     MODEL comes from `thinslab fit --out`. To go straight from a table, use `thinslab fit --report`.
     """
     import thinslab
-    from thinslab.tables.writing import check_output
 
     out = out or model_file.with_name(f"{model_file.name}.html")
-    check_output(out, [model_file])
+    check_outputs([model_file], out=out)
     try:
         model = thinslab.load(model_file)
     except InputError as error:

@@ -16,6 +16,7 @@ from thinslab.lab.parallel import run_tasks
 from thinslab.lab.proposals import Request
 from thinslab.lab.replay import METHODS, Replay
 from thinslab.priors.distributions import check_count
+from thinslab.tables.columns import frame_or_array
 from thinslab.tables.encoder import Encoded, Encoder, fit_encoder
 from thinslab.tables.names import counted, listed
 from thinslab.tables.target import TargetTransform, target_notes
@@ -107,7 +108,7 @@ def backtest(
 def prepare_replay(
     X: Any, y: Any, model: Any, request: Request, initial: int, rounds: int, pool: Any = None
 ) -> tuple[Replay, list[str]]:
-    table = X.to_pandas() if hasattr(X, "to_pandas") else X if isinstance(X, pd.DataFrame) else np.asarray(X)
+    table = frame_or_array(X)
     encoder, encoded = fit_encoder(table, model.features, pool=pool)
     values = _results(y, encoded.labels)
     transform = TargetTransform.of(model.get_params().get("transform"), pd.Series(values, encoded.labels))

@@ -13,6 +13,7 @@ from thinslab.lab import proposals
 from thinslab.lab.candidates import Candidates, among, fingerprints, same_ids, share_ids
 from thinslab.lab.proposals import Request
 from thinslab.lab.starting import starting_batch, why_not_fit
+from thinslab.tables.columns import from_polars
 from thinslab.tables.encoder import Encoder, fit_encoder
 from thinslab.tables.names import counted, listed, locate, words
 from thinslab.tables.sheet import Sheet, split_sheet
@@ -151,7 +152,7 @@ def _aligned(further: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
 
 
 def _frame(argument: str, table: Any) -> pd.DataFrame:
-    frame = table.to_pandas() if hasattr(table, "to_pandas") else table
+    frame = from_polars(table)
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
             f"{argument} must be a frame, not {type(table).__name__}. Open a file with read_table."

@@ -20,7 +20,7 @@ from thinslab.priors.horseshoe import RegularizedHorseshoe
 from thinslab.priors.laplace import Laplace
 from thinslab.priors.ridge import Ridge
 from thinslab.priors.spike_slab import SpikeSlab
-from thinslab.tables.columns import columns_of
+from thinslab.tables.columns import columns_of, frame_or_array
 from thinslab.tables.features import Features
 from thinslab.tables.identifiers import is_smiles_name
 from thinslab.tables.names import counted, listed, locate, require
@@ -59,7 +59,7 @@ def compare(
         raise InputError(f"model must be a thinslab estimator, not {model!r}. Priors go in priors=[...].")
     seed = int(generator(model.random_state if random_state is None else random_state).integers(2**31))
     named = named_priors([model.prior or SpikeSlab(), *_PRIORS] if priors is None else priors)
-    X = X.to_pandas() if hasattr(X, "to_pandas") else X if hasattr(X, "iloc") else np.asarray(X)
+    X = frame_or_array(X)
     labels, model = _grouping(X, groups, clone(model))
     problem = Problem.of(model, X, y, {"y_sd": y_sd, "censored": censored}, pool, labels, seed)
     outer = splits(problem.groups, problem.strata, folds, seed)

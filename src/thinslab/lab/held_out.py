@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from thinslab.engine.threads import single_threaded_blas
 from thinslab.errors import InputError
+from thinslab.lab.candidates import rows_at
 from thinslab.lab.folds import Split, linked_rows, splits
 from thinslab.lab.rivals import rival_predictions
 from thinslab.posterior.prediction import Forecast
@@ -86,7 +87,7 @@ class Problem:
         scored = {}
         for name, prior in priors.items():
             posterior = self._fitted(prior, train).posterior_
-            rows = posterior.design.encoder.transform(self._rows(test))
+            rows = posterior.design.encoder.transform(rows_at(self.X, test))
             readings = replace(
                 self.response.of_rows(test), origin=posterior.response.origin, unit=posterior.response.unit
             )
@@ -101,9 +102,6 @@ class Problem:
         scored |= {name: score_rows(predicted) for name, predicted in rivals.items()}
         return pd.concat({name: table.set_axis(test) for name, table in scored.items()})
 
-    def _rows(self, rows: np.ndarray) -> Any:
-        return self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
-
     def _fitted(self, prior: Prior, train: np.ndarray) -> Any:
         known = self.response.of_rows(train)
         given = {
@@ -115,7 +113,7 @@ class Problem:
             return (
                 clone(self.model)
                 .set_params(prior=prior)
-                .fit(self._rows(train), known.values, pool=self.pool, **given)
+                .fit(rows_at(self.X, train), known.values, pool=self.pool, **given)
             )
         except InputError as error:
             raise InputError(f"With one fold held out, the other rows cannot be fitted. {error}") from None

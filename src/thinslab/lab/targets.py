@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from thinslab.errors import InputError
+from thinslab.tables.columns import from_polars
 from thinslab.tables.names import listed, matching, require
 from thinslab.tables.sheet import split_sheet
 
 
 def as_frame(table: Any) -> pd.DataFrame:
-    return pd.DataFrame(table.to_pandas() if hasattr(table, "to_pandas") else table)
+    return pd.DataFrame(from_polars(table))
 
 
 def matching_columns(patterns: Sequence[str], columns: Sequence[Hashable]) -> list[Hashable]:

@@ -51,12 +51,22 @@ class Columns:
         return block
 
 
+def from_polars(table: Any) -> Any:
+    """A polars table as a pandas one; anything else as it is."""
+    return table.to_pandas() if hasattr(table, "to_pandas") else table
+
+
+def frame_or_array(table: Any) -> Any:
+    table = from_polars(table)
+    return table if isinstance(table, pd.DataFrame) else np.asarray(table)
+
+
 def columns_of(table: Any) -> Columns:
-    if hasattr(table, "to_pandas"):
-        table = table.to_pandas()
-    if isinstance(table, pd.DataFrame):
-        return _of_frame(table)
-    array = np.asarray(table)
+    table = frame_or_array(table)
+    return _of_frame(table) if isinstance(table, pd.DataFrame) else _of_array(table)
+
+
+def _of_array(array: np.ndarray) -> Columns:
     if array.ndim != 2:
         raise InputError(f"Expected a table of rows and columns, but got an array of shape {array.shape}.")
     if array.dtype.kind not in "biuf":
