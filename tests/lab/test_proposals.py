@@ -208,3 +208,12 @@ def test_memory_stays_flat_as_the_pool_grows(model):
 def test_bad_arguments_are_named(model, arguments, message):
     with pytest.raises(ts.InputError, match=message):
         model.propose(**{"pool": POOL} | arguments)
+
+
+def test_no_reason_is_negligible(model):
+    rows = pd.DataFrame(1.0, ["helped", "held back", "average"], X.columns)
+    rows[["a", "b"]] = X[["a", "b"]][:20].mean().to_numpy() + np.array([[2, 0], [-2, -0.1], [0, 0]])
+    rows.loc["average", "c":] = X[:20].mean()["c":] + 0.3
+    why = model.propose(rows, n=3)["why"]
+    assert why["helped"].startswith("a high") and ";" not in why["helped"]
+    assert why["held back"] == why["average"] == ""

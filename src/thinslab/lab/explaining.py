@@ -14,7 +14,8 @@ from thinslab.tables.names import made_distinct
 from thinslab.tables.roles import positions_in
 
 _MOST_CONDITIONS = 20  # more numbers than this describe an experiment rather than specify it
-_MINOR = 0.1  # a third reason is shown if it has this share of the first one's size
+_MINOR = 0.05  # a reason must have this share of the row's largest shift
+_NEGLIGIBLE = 0.01  # and this share of the target's SD
 
 
 def with_recipes(
@@ -54,7 +55,7 @@ def reasons(posterior: Posterior, standard: np.ndarray, values: np.ndarray, goal
     for levels in design.encoder.factors.values():
         shifts[levels] = shifts[levels].sum() * (values[levels] == 1) * design.scaling.tested[levels]
     pull = shifts * (goal.direction or np.sign(shifts.sum()))
-    ranked = np.argsort(-pull, kind="stable")[:3]
-    shown = [at for place, at in enumerate(ranked) if pull[at] > (place == 2) * _MINOR * pull[ranked[0]]]
+    least = max(_MINOR * np.abs(shifts).max(), _NEGLIGIBLE * posterior.response.unit)
+    shown = [at for at in np.argsort(-pull, kind="stable")[:3] if pull[at] > least]
     sides = np.where(design.encoder.indicators, "", np.where(offsets > 0, " high", " low"))
     return "; ".join(f"{design.names[at]}{sides[at]} ({shifts[at]:+.3g})" for at in shown)
