@@ -1,3 +1,4 @@
+import html
 import io
 import json
 
@@ -85,3 +86,16 @@ def test_a_bound_follows_the_files_decimal_mark(tmp_path):
     assert sheet.y.tolist() == [1.5, 0.01, 100, 2.25]
     assert sheet.censored.tolist() == [0, -1, 1, 0]
     assert sheet.remarks.tolist() == ["n.d."]
+
+
+@pytest.mark.parametrize(("option", "sought"), [("", "inactive"), ("--minimize", "active")])
+def test_propose_names_the_class_that_it_seeks(run, tmp_path, option, sought):
+    classes = [*np.where(y[:40] > 0, "active", "inactive"), *[None] * 10]
+    result = run(f"propose data.csv --target y --report page.html {option}", y=classes)
+    assert (
+        f"Seeking '{sought}'." in result.stderr and f"any remaining candidate is '{sought}'" in result.stderr
+    )
+    assert set(pd.read_csv(io.StringIO(result.stdout))["nearest_value"]) <= {"active", "inactive"}
+    page = html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert f"likely to be '{sought}'" in page and "new best" not in page
+    assert page.index("Found 10 candidates") > page.index("What was done to the table")

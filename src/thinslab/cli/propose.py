@@ -32,7 +32,11 @@ _SEEKING = [
         metavar="N",
         help="Experiments in a batch (default 5).",
     ),
-    click.option("--minimize", is_flag=True, help="Seek the lowest result, not the highest."),
+    click.option(
+        "--minimize",
+        is_flag=True,
+        help="Seek the lowest result, not the highest; of two classes, the first in sorted order.",
+    ),
     click.option("--aim", type=float, metavar="VALUE", help="Seek the result nearest to this value."),
     click.option(
         "--margin",
@@ -101,6 +105,7 @@ def command(
     if fitted:
         click.echo(_verdict(proposals, request), err=True)
     if report and fitted:
+        model.notes_[:] = list(dict.fromkeys([*sheet.notes, *model.notes_]))
         model.report(report, proposals, target=str(sheet.y.name))
     elif report:
         print_notes([f"{report} was not written: there is no fit to report yet."])
@@ -117,8 +122,11 @@ def _read_candidates(path: Path | None, options: FitOptions, sheet: "Sheet") -> 
 
 def _verdict(proposals: "pd.DataFrame", request: "Request") -> str:
     from thinslab.posterior.statements import percent
+    from thinslab.tables.names import listed
 
     chance, best = proposals.attrs["stopping_chance"], proposals.attrs["best"]
-    event = "is of the class sought" if best is None else f"beats the best so far ({best:g})"
+    event = (
+        f"is {listed([proposals.attrs['sought']])}" if best is None else f"beats the best so far ({best:g})"
+    )
     margin = f" by more than {request.margin:g}" if request.margin else ""
     return f"Stopping figure: the chance that any remaining candidate {event}{margin} is {percent(chance)}."

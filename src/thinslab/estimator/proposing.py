@@ -24,7 +24,7 @@ class ProposingMethods(SparseModel):
     ) -> pd.DataFrame:
         """The next `n` rows of `pool` to measure, chosen jointly, in rank order under the pool's labels.
 
-        goal: "max", "min", or a value to hit.
+        goal: "max", "min", or a value to hit. For a classifier, "max" seeks `classes_[1]`.
         strategy: "balanced" (the default), "best", "many", "thompson" or "learn".
         pending: labels of rows being measured, which the batch complements.
         margin: the least improvement that is worth having, in the target's units.
@@ -39,4 +39,6 @@ class ProposingMethods(SparseModel):
         candidates = proposals.open_candidates(
             posterior, check_table(self, pool, reset=False), pending, exclude
         )
-        return proposals.propose(posterior, candidates, request, self.extrapolate)
+        return proposals.propose(
+            posterior, candidates, request, self.extrapolate, getattr(self, "classes_", None)
+        )

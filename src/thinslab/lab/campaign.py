@@ -70,10 +70,8 @@ def propose_from_sheet(
     else:
         model.fit(sheet.X, sheet.target, pool=pool.open_rows, **sheet.errors)
         candidates = pool.candidates(model.encoder_, sheet)
-        batch, notes = (
-            proposals.propose(model.posterior_, candidates, request, model.extrapolate),
-            model.notes_,
-        )
+        classes, notes = getattr(model, "classes_", None), model.notes_
+        batch = proposals.propose(model.posterior_, candidates, request, model.extrapolate, classes)
     batch.attrs["notes"] = list(dict.fromkeys([*pool.notes, *notes, *batch.attrs["notes"]]))
     return batch
 

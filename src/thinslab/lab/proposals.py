@@ -86,8 +86,13 @@ def next_batch(outlook: Outlook, candidates: Candidates, request: Request) -> tu
 
 
 def propose(
-    posterior: Posterior, candidates: Candidates, request: Request, extrapolate: bool
+    posterior: Posterior,
+    candidates: Candidates,
+    request: Request,
+    extrapolate: bool,
+    classes: np.ndarray | None,
 ) -> pd.DataFrame:
+    """`classes` holds a classifier's labels for 0 and 1."""
     if posterior.response.binary and (request.margin or not request.goal.direction):
         raise InputError(
             "A two-valued target takes no margin and no value to hit. Seek one class or the other."
@@ -97,10 +102,17 @@ def propose(
     with single_threaded_blas():
         results = _described(posterior, outlook, candidates.rows, chosen)
     batch = with_recipes(results, candidates, chosen, posterior.design.encoder)
-    best = None if posterior.response.binary else outlook.best
-    return with_verdict(
-        batch, candidates, request, stopping_chance, best, _repeat_notes(outlook, candidates, chosen)
+    notes = _repeat_notes(outlook, candidates, chosen)
+    if classes is None:
+        return with_verdict(batch, candidates, request, stopping_chance, outlook.best, notes)
+    # Sorted order puts 'inactive' after 'active', so the class sought must never go unsaid.
+    other, sought = classes.tolist()[:: request.goal.direction]
+    switch = (
+        'with --minimize (goal="min")' if request.goal.direction > 0 else 'without --minimize (goal="max")'
     )
+    notes.append(f"Seeking {listed([sought])}. To seek {listed([other])}, ask again {switch}.")
+    batch["nearest_value"] = classes[batch["nearest_value"].to_numpy(int)]
+    return with_verdict(batch, candidates, request, stopping_chance, None, notes, sought)
 
 
 def with_verdict(
@@ -110,9 +122,16 @@ def with_verdict(
     stopping_chance: float | None,
     best: float | None,
     notes: Sequence[str] = (),
+    sought: Any = None,
 ) -> pd.DataFrame:
     notes = [*candidates.rows.notes, *candidates.notes, *candidates.shortage_notes(request.size), *notes]
-    batch.attrs = {"stopping_chance": stopping_chance, "best": best, "margin": request.margin, "notes": notes}
+    batch.attrs = {
+        "stopping_chance": stopping_chance,
+        "best": best,
+        "margin": request.margin,
+        "notes": notes,
+        "sought": sought,
+    }
     return batch
 
 

@@ -29,7 +29,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {"number": number, "percent": statements.percent, "counted": counted}
+_templates.filters |= {"number": number, "percent": statements.percent, "counted": counted, "listed": listed}
 _templates.globals |= {"statements": statements, "version": __version__}
 
 
@@ -47,6 +47,8 @@ def write_report(model: Any, path: StrPath, proposals: pd.DataFrame | None, targ
         prediction=answer.prediction(loo),
         checks=trust.checks(fit, content["sets"], loo, sensitivity),
         proposals=proposals,
+        positive=_positive(model),
+        said=model.notes_,
         pictures=pictures(model, proposals),
         strongest=_strongest(fit),
         selected=model.select(),
