@@ -39,9 +39,10 @@ def command(
     plot: Path | None,
     **campaign: Any,
 ) -> None:
-    """Replay campaigns on measured rows, against a greedy lasso and random picks.
+    """Test whether the proposals would have helped on your results.
 
-    Each result is hidden until its row is picked. Rows of DATA without a result are left out.
+    Campaigns are replayed on the measured rows of DATA, against a greedy lasso and random picks. Each result
+    is hidden until its row is picked.
     """
     from thinslab.lab.backtest import backtest
 

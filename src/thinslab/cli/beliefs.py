@@ -17,12 +17,20 @@ if TYPE_CHECKING:
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 _SIZES = ("effect_size", "negligible", "weak_sd", "residual_sd")
 _ARGUMENT = re.compile(rf"(?<![\w'-])({'|'.join(_SIZES)}|expected_active|repeatability|response_range)\b")
+_DECIMAL = re.compile(r"\d+\.\d+(e[+-]\d+)?")
 _HOLDING_OUT = ("compare", "backtest")
 
 BELIEF_OPTIONS = [
     click.option("--expected-active", type=_POSITIVE, metavar="K", help="About how many predictors matter."),
-    click.option("--effect-size", type=_POSITIVE, metavar="SIZE", help="About how large, per predictor SD."),
-    click.option("--negligible", type=_POSITIVE, metavar="SIZE", help="Smaller effects do not matter."),
+    click.option(
+        "--effect-size",
+        type=_POSITIVE,
+        metavar="SIZE",
+        help="About how large their effects are, in the target's units per SD of the predictor.",
+    ),
+    click.option(
+        "--negligible", type=_POSITIVE, metavar="SIZE", help="An effect below this does not matter."
+    ),
     click.option("--weak-sd", type=_POSITIVE, metavar="SD", help="About how large the other effects are."),
     click.option(
         "--noise-floor",
@@ -31,8 +39,18 @@ BELIEF_OPTIONS = [
         metavar="SD",
         help="How well the instrument repeats.",
     ),
-    click.option("--residual-sd", type=_POSITIVE, metavar="SD", help="What the strong effects leave over."),
-    click.option("--response-range", type=(float, float), metavar="LOW HIGH", help="What the target spans."),
+    click.option(
+        "--residual-sd",
+        type=_POSITIVE,
+        metavar="SD",
+        help="How much of the target the strong effects leave unexplained.",
+    ),
+    click.option(
+        "--response-range",
+        type=(float, float),
+        metavar="LOW HIGH",
+        help="About what the target spans; sets the prior's scale, and is no limit.",
+    ),
     click.option("--lasso-scale", is_flag=True, help="Set --prior laplace from a cross-validated lasso."),
 ]
 
@@ -41,6 +59,7 @@ def state_beliefs(
     options: "FitOptions", model: "SparseModel", X: "pd.DataFrame", y: Any = None, pool: Any = None
 ) -> list[str]:
     """Give the model the priors that the options describe, and return notes that say what they are."""
+    from thinslab.posterior.sensitivity import prior_name
     from thinslab.priors.catalogue import prior_kind
 
     kind: Any = prior_kind(options.prior)
@@ -55,7 +74,10 @@ def state_beliefs(
         raise InputError(_ARGUMENT.sub(lambda found: f"--{found[0].replace('_', '-')}", str(error))) from None
     params = model.get_params(deep=False)
     model.set_params(**(stated := {name: value for name, value in belief.items() if name in params}))
-    return [f"Priors: {', '.join(f'{name}={value!r}' for name, value in stated.items())}.", *belief.notes]
+    said = ", ".join(
+        f"{name}={prior_name(value) if name == 'prior' else value}" for name, value in stated.items()
+    )
+    return [f"Priors: {_DECIMAL.sub(lambda found: f'{float(found[0]):.4g}', said)}.", *belief.notes]
 
 
 def _elicited(options: "FitOptions", model: "SparseModel", X: "pd.DataFrame", y: Any, pool: Any) -> Any:

@@ -18,7 +18,10 @@ _MEASURED, _CANDIDATES = 20, 200
     help="Folder for the table, the model and the report (default thinslab-demo).",
 )
 def command(out: Path) -> None:
-    """Find 2 strong effects among 202 predictors from 20 simulated rows, then propose what to measure next."""
+    """Try thinslab on simulated data.
+
+    It finds 2 strong effects among 202 predictors from 20 rows, then proposes what to measure next.
+    """
     import numpy as np
     import pandas as pd
 
@@ -53,7 +56,7 @@ def command(out: Path) -> None:
     click.echo(f"Wrote {report}, {saved} and {sheet}.\nTry: thinslab propose {sheet} --target y")
 
     click.echo(f"\nMeasure these next, to beat the best so far ({truth.iloc[:_MEASURED].max():.2f}):")
-    shown = proposals[["mean", "lower", "upper"]].assign(**{"would read": truth})
+    shown = proposals[["mean", "lower", "upper"]].assign(**{"simulated result": truth})
     click.echo(shown.rename_axis(None).to_string(float_format="{:.2f}".format))
 
 

@@ -9,7 +9,8 @@ import click
 from thinslab.cli.many import many_targets
 from thinslab.cli.options import OUTPUT_FILE, FitOptions, fit_options, sheet_and_model
 from thinslab.cli.outputs import check_outputs
-from thinslab.cli.printing import print_fit, print_notes, warnings_as_notes
+from thinslab.cli.printing import print_fit, print_notes, print_written, warnings_as_notes
+from thinslab.errors import InputError
 
 if TYPE_CHECKING:
     from thinslab.estimator.regressor import SparseRegressor
@@ -19,15 +20,27 @@ if TYPE_CHECKING:
 @click.command("fit")
 @fit_options
 @many_targets
-@click.option("--out", type=OUTPUT_FILE, metavar="MODEL", help="Save the model, for `thinslab predict`.")
+@click.option(
+    "--out",
+    type=OUTPUT_FILE,
+    metavar="MODEL",
+    help="Save the model, for `thinslab predict`. With several targets, the CSV table.",
+)
 @click.option("--report", type=OUTPUT_FILE, metavar="FILE.html", help="Also write the findings as one page.")
 @click.option("--json", "as_json", is_flag=True, help="Print every predictor, as one JSON object.")
 def command(options: FitOptions, out: Path | None, report: Path | None, as_json: bool) -> None:
     """Find which predictors matter, by how much, and how surely.
 
     DATA is CSV or TSV (plain or .gz), xlsx or Parquet. A target with two values is fitted as two classes.
+
+    Several targets (repeat --target, or give a glob) are fitted one by one, and give one CSV table.
     """
     check_outputs(options.inputs, out=out, report=report)
+    if out is not None and out.suffix.lower() in (".csv", ".tsv"):
+        raise InputError(
+            f"--out saves the model, which is no table, so give it a name like {out.with_suffix('.model')}. "
+            "For every predictor's figures, use --json."
+        )
     sheet, model = sheet_and_model(options)
     sheet.require_measurements()
     with warnings_as_notes() as warned:
@@ -38,6 +51,8 @@ def command(options: FitOptions, out: Path | None, report: Path | None, as_json:
     if report is not None:  # before any printing, which a closed pipe would cut short
         model.report(report)
     print_notes(model.notes_)
+    for path in filter(None, [out, report]):
+        print_written(path)
     if as_json:
         click.echo(json.dumps(_as_object(model), indent=2))
     else:

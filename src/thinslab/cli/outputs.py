@@ -5,6 +5,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from thinslab.cli.printing import print_written
 from thinslab.errors import InputError
 from thinslab.files import replacing
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PICTURES = (".png", ".svg", ".pdf")
+_READ_ONLY = (".xlsx", ".xlsm", ".xls", ".parquet")  # a spreadsheet refuses CSV under such a name
 
 
 def check_outputs(inputs: Iterable[Path | None], **options: Path | None) -> None:
@@ -26,6 +28,11 @@ def check_outputs(inputs: Iterable[Path | None], **options: Path | None) -> None
             raise InputError(
                 f"--{first} and --{second} both name {outputs[first]}. Give each a file of its own."
             )
+    if "out" in outputs and (suffix := outputs["out"].suffix.lower()) in _READ_ONLY:
+        raise InputError(
+            f"--out {outputs['out']}: thinslab writes no {suffix} files. Its tables are CSV, which Excel opens, "
+            "so end a table's name in .csv."
+        )
     if "plot" in outputs and outputs["plot"].suffix.lower() not in _PICTURES:
         raise InputError(f"--plot {outputs['plot']} must end in one of {', '.join(_PICTURES)}.")
 
@@ -33,3 +40,4 @@ def check_outputs(inputs: Iterable[Path | None], **options: Path | None) -> None
 def save_picture(figure: "Figure", path: Path) -> None:
     with replacing(path) as scratch:
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)
+    print_written(path)

@@ -50,7 +50,7 @@ _STATED = ("predictors", "effects", "noise_sd", "weak_sd", "smiles", "use", "ign
 @click.option("--plot", type=OUTPUT_FILE, metavar="FILE.png", help="Draw the power curve (PNG, SVG or PDF).")
 @scheduler_option
 def command(out: Path | None, plot: Path | None, **given: Any) -> None:
-    """Find by simulation how many rows are needed to find every effect.
+    """Simulate how many rows it takes to find every effect.
 
     Give --effects and --noise-sd, with --predictors or --pool. Or give --from, a model that `fit` saved.
     """

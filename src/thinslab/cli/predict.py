@@ -1,7 +1,7 @@
 """`thinslab predict`: what a new measurement will read."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +9,9 @@ from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE, reading_options
 from thinslab.cli.outputs import check_outputs
 from thinslab.cli.printing import print_notes, print_table
 from thinslab.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @click.command("predict")
@@ -41,6 +44,14 @@ def command(model_file: Path, data: Path, level: float, out: Path | None, **read
     try:
         predictions = model.predict_table(rows, level=level)
     except InputError as error:
-        raise InputError(f"{data}: {error}") from None
+        raise InputError(f"{data}: {_sideways(rows, model.encoder_.input_columns) or error}") from None
     print_notes([*rows.attrs["notes"], *predictions.attrs["notes"]])
     print_table(predictions.set_axis(rows.index), out)
+
+
+def _sideways(rows: "pd.DataFrame", needed: list[str]) -> str | None:
+    """Advice, if most of the model's predictors run down a column of the file."""
+    columns = [rows.index, *(cells for _, cells in rows.select_dtypes(exclude="number").items())]
+    if any(len(set(needed) & set(cells)) > max(len(needed) / 2, 1) for cells in columns):
+        return "The model's predictors are in its rows. Add --transpose."
+    return None

@@ -1,5 +1,6 @@
 """Results go to standard output, and notes to standard error."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from thinslab.estimator.regressor import SparseRegressor
 
 _FEWEST_SHOWN, _MOST_SHOWN = 10, 40
+_ESTIMATES = ["mean", "sd", "lower", "upper", "probability", "chance_to_beat", "inclusion"]
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -32,13 +34,27 @@ def warnings_as_notes() -> Iterator[list[str]]:
 
 
 def print_table(frame: "pd.DataFrame", out: Path | None) -> None:
-    """Write CSV to the file, or else to standard output."""
+    """Write CSV to the file, or else to standard output. A terminal is spared the estimates' last digits."""
     from thinslab.tables.writing import csv_text, write_csv
 
-    if out is None:
-        click.echo(csv_text(frame).encode(), nl=False)
-    else:
+    if out is not None:
         write_csv(frame, out)
+        return print_written(out)
+    if _on_terminal():
+        frame = frame.assign(**{name: frame[name].map(_shortened) for name in frame.filter(_ESTIMATES)})
+    click.echo(csv_text(frame).encode(), nl=False)
+
+
+def print_written(path: Path) -> None:
+    click.echo(f"Wrote {path}.", err=True)
+
+
+def _on_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def _shortened(value: object) -> object:
+    return float(f"{value:.5g}") if isinstance(value, float) else value
 
 
 def print_fit(model: "SparseRegressor") -> None:

@@ -15,7 +15,7 @@ from thinslab.cli.options import (
     with_options,
 )
 from thinslab.cli.outputs import check_outputs
-from thinslab.cli.printing import print_notes, print_table, warnings_as_notes
+from thinslab.cli.printing import print_notes, print_table, print_written, warnings_as_notes
 from thinslab.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def command(
     out: Path | None,
     report: Path | None,
 ) -> None:
-    """Choose the next experiments, and say whether more are worth running.
+    """Choose the next experiments, and say whether to go on.
 
     Rows of DATA with an empty target cell are the candidates. Type `pending` there while a row is being
     measured, then its result, or any other word if it failed, and run the command again.
@@ -107,6 +107,7 @@ def command(
     if report and fitted:
         model.notes_[:] = list(dict.fromkeys([*sheet.notes, *model.notes_]))
         model.report(report, proposals, target=str(sheet.y.name))
+        print_written(report)
     elif report:
         print_notes([f"{report} was not written: there is no fit to report yet."])
 

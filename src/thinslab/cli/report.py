@@ -6,6 +6,7 @@ import click
 
 from thinslab.cli.options import INPUT_FILE, OUTPUT_FILE
 from thinslab.cli.outputs import check_outputs
+from thinslab.cli.printing import print_written
 from thinslab.errors import InputError
 
 
@@ -26,4 +27,4 @@ def command(model_file: Path, out: Path | None) -> None:
     except InputError as error:
         raise InputError(f"{error} To report on a table, use `thinslab fit --report`.") from None
     model.report(out)
-    click.echo(f"Wrote {out}.", err=True)
+    print_written(out)

@@ -69,7 +69,7 @@ def _spike_slab(known: Knowledge) -> Prior:
     if known.share is None:
         return SpikeSlab(None, _spike(known), known.slab_sd)
     # A Beta's median is close to (a − ⅓) / (a + b − ⅔).
-    rate = Beta(_SURENESS, (_SURENESS - 1 / 3) * (1 / known.share - 1) + 1 / 3)
+    rate = Beta(_SURENESS, round((_SURENESS - 1 / 3) * (1 / known.share - 1) + 1 / 3, 6))
     return SpikeSlab(rate, _spike(known), known.slab_sd)
 
 
