@@ -1,7 +1,7 @@
 """The baseline: the exact horseshoe Gibbs sampler of Johndrow, Orenstein and Bhattacharya (2020), compiled.
 
 A sweep forms X diag(λ²) Xᵀ once, steps on τ/σ with β and σ integrated out, draws β by the method of
-Bhattacharya, Chakraborty and Mallick, and slice-samples each λ. It uses thinslab's own BLAS bindings,
+Bhattacharya, Chakraborty and Mallick, and slice-samples each λ. It uses thinslab's own matrix kernels,
 vectorised functions and rotation, so that the comparison is between algorithms.
 
 The paper scales the prior by σ. To sample thinslab's posterior instead, the conjugate draw of σ is a
@@ -13,22 +13,30 @@ import math
 import numba
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import cholesky, elementary, linalg, products
 from thinslab.engine.compiling import OPTIONS, kernel
 
 SCALE_STEPS, SLICE_STEPS = 3, 1  # the fastest of those tried; the paper takes one step on τ
 
 
 @kernel
-def _integrate(gram, ratio, response, factor, solved):
-    """log |M| and yᵀM⁻¹y, for M = I + ratio² · gram."""
-    linalg.set_scaled(factor.reshape(-1), ratio * ratio, gram.reshape(-1), gram.size)
-    for i in range(len(factor)):
-        factor[i, i] += 1.0
-    determinant = linalg.cholesky(factor)
-    linalg.set_scaled(solved[0], 1.0, response, len(response))
-    linalg.solve_triangle(factor, solved, 1, False)
-    return determinant, linalg.dot(solved[0], solved[0], len(response))
+def _set_covariance(work, gram, ratio):
+    """M = I + ratio² · gram."""
+    for i in range(len(gram)):
+        linalg.set_scaled(work[i], ratio * ratio, gram[i], len(gram))
+        work[i, i] = 1 + ratio * ratio * gram[i, i]
+
+
+@kernel
+def _integrate(gram, ratio, response, work):
+    """log |M| and yᵀM⁻¹y."""
+    _set_covariance(work, gram, ratio)
+    for i in range(len(gram)):
+        work[i, len(gram)] = response[i]
+    determinant, squares = cholesky.eliminate(work, 1, False), 0.0
+    for i in range(len(gram)):
+        squares += work[i, len(gram)] ** 2
+    return determinant, squares
 
 
 @kernel
@@ -41,30 +49,28 @@ def _log_prior(ratio, noise, tau_scale):
 
 @numba.njit(nogil=True, **OPTIONS)
 def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, rng):
-    state, local, beta, shift, gram, factor, spare, tile, solved = work
+    state, local, beta, shift, gram, root, tile, solved = work
     (rank, size), (ratio, noise, step) = rows.shape, state
     for sweep in range(-warm_up, len(scales) * thin):
         linalg.fill(gram.reshape(-1), 0.0, gram.size)
-        for start in range(0, size, linalg.TILE):
-            held = min(linalg.TILE, size - start)
+        for start in range(0, size, products.TILE):
+            held = min(products.TILE, size - start)
             for j in range(held):
                 linalg.set_scaled(tile[j], math.sqrt(local[start + j]), columns[start + j], rank)
-            linalg.add_outer_products(gram, 1.0, tile, held)
+            products.add_outer_products(gram, 1.0, tile, held)
 
-        determinant, squares = _integrate(gram, ratio, response, factor, solved)
+        determinant, squares = _integrate(gram, ratio, response, root.work)
         for turn in range(2 * SCALE_STEPS):
             proposal, new_determinant, new_squares = ratio, determinant, squares
             if turn % 2 == 0:  # odd turns draw σ alone, which needs no factorisation
                 proposal = ratio * math.exp(step * rng.standard_normal())
-                new_determinant, new_squares = _integrate(gram, proposal, response, spare, solved)
+                new_determinant, new_squares = _integrate(gram, proposal, response, root.work)
             new_noise = math.sqrt(new_squares / 2 / rng.standard_gamma(rank / 2))
             gain = -0.5 * (new_determinant - determinant + rank * math.log(new_squares / squares))
             gain += _log_prior(proposal, new_noise, tau_scale) - _log_prior(ratio, noise, tau_scale)
             accepted = elementary.accept(rng, gain)
             if accepted:
                 ratio, noise, determinant, squares = proposal, new_noise, new_determinant, new_squares
-            if accepted and turn % 2 == 0:
-                factor, spare = spare, factor
             if sweep < 0 and turn % 2 == 0:
                 step *= math.exp(0.02 * (accepted - 0.44))
 
@@ -73,9 +79,11 @@ def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coeffi
             beta[j] = tau * math.sqrt(local[j]) * elementary.normal_at(seed, j)
         for i in range(rank):
             solved[0, i] = response[i] - linalg.dot(rows[i], beta, size) - noise * rng.standard_normal()
-        linalg.solve_triangle(factor, solved, 1, False)
-        linalg.solve_triangle(factor, solved, 1, True)
-        linalg.combine_rows(shift, solved[0], rows, rank, size)
+        _set_covariance(root.work, gram, ratio)
+        cholesky.invert(root)
+        products.times_triangle(solved, 1, root.upper, True)
+        products.times_triangle(solved, 1, root.lower, False)
+        products.combine_rows(shift, solved[0], rows, rank, size)
         for j in range(size):
             beta[j] += ratio * ratio * local[j] * shift[j]
 
@@ -107,8 +115,9 @@ class Chain:
             np.array([tau_scale * math.exp(2 * rng.standard_normal()), 0.5, 0.5]),
             rng.standard_cauchy(size) ** 2,
             *np.zeros((2, size)),
-            *np.zeros((3, rank, rank)),
-            np.zeros((linalg.TILE, rank)),
+            np.zeros((rank, rank)),
+            cholesky.Root.blank(rank),
+            np.zeros((products.TILE, rank)),
             np.zeros((1, rank)),
         )
         self.problem, self.rng = (rows, np.ascontiguousarray(rows.T), response, tau_scale, work), rng

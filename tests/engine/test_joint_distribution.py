@@ -17,7 +17,7 @@ from thinslab.engine.unshrunk import draw_unshrunk
 from thinslab.priors.base import Context
 from thinslab.priors.noise import resolve_noise
 
-REPLICATES, SWEEPS, LIMIT = 2000, 6, 4.2
+REPLICATES, SWEEPS, LIMIT = 3000, 6, 4.2
 
 
 def two_normals(rng, p, rate, spike, slab, whole):
@@ -142,7 +142,7 @@ def drift(prior_name, likelihood="normal", shape=(6, 9), sampler=Chain):
             hidden.values[:], hidden.weights[:] = values, weights
         chain = sampler(rotated_data(rotation, observed), hidden, noise_prior, variances, rng)
         chain.modes, chain.tuning.soft_least, chain.tuning.hard = modes, 0.15, 0.2
-        chain.tuning.scan_every, chain.tuning.jump_every = 2, 3
+        chain.tuning.faint, chain.tuning.jump_every = 0.05, 3
         chain.steps *= rng.choice([-1, 1], len(chain.steps))  # the walk's direction is part of its state
         chain.place(scales, np.flatnonzero(active), variance)
         draw = chain.run(1, thin=SWEEPS)

@@ -44,7 +44,7 @@ class Chain:
     ) -> None:
         if hidden is not None:
             own: dict[str, Any] = {"response": data.response.copy(), "leftover": data.leftover.copy()}
-            data = data._replace(hidden=hidden, noise_shape=np.zeros_like(hidden.noise_root), **own)
+            data = data._replace(hidden=hidden, noise_shape=np.zeros_like(hidden.noise_root.lower), **own)
         self.data, self.rng, self.modes = data, rng, Modes.none()
         self.scales = (noise, prior.bulk, prior.slab)
         self.rank, self.size = data.rows.shape
@@ -83,7 +83,7 @@ class Chain:
         self.state.members[:count], self.state.excess[:count] = old.members[:count], old.excess[:count]
         self.candidate = State.blank(self.rank, self.size, capacity, self.continuous)
         self.system = System.blank(self.rank, capacity, self.dense)
-        self.scratch = Scratch.blank(self.rank, self.size, capacity, self.dense)
+        self.scratch = Scratch.blank(self.rank, self.size, capacity)
 
     def make_room(self, count: int) -> None:
         if count > self.tuning.room:
@@ -132,7 +132,8 @@ class Chain:
         if hidden is not None:
             widths[1:] = len(hidden.values) * bool(hidden.sides.any()), len(hidden.values) * bool(hidden.df)
         while True:
-            output = Output.blank(draws, self.rank, widths, self.capacity)
+            actives = draws * int(2 * max(self.tuning.typical_count, self.state.used[0]) + 4) + self.capacity
+            output = Output.blank(draws, self.rank, widths, actives)
             kept = run_sweeps(
                 self.data, self.prior, self.state, self.candidate, self.system, self.scratch, self.modes,
                 self.tuning, self.schedule, self.steps, self.sums, output, self.rng,
@@ -146,9 +147,10 @@ class Chain:
                     f"More than {_MOST_ROOM:,} predictors are active at once, which is past a spike and slab's "
                     "limit. Lower the inclusion rate, or use Ridge or Horseshoe."
                 )
-            self._allocate(min(2 * self.state.used[0], _MOST_ROOM))
+            if self.state.used[0] > self.tuning.room:
+                self._allocate(min(2 * self.state.used[0], _MOST_ROOM))
 
     def forget(self) -> None:
         """End warm-up."""
         self.sums[:] = 0.0
-        self.tuning.sweeps = self.tuning.scans = 0
+        self.tuning.sweeps = 0

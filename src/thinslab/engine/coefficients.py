@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import elementary, linalg, products
 from thinslab.engine.collapsed import fit_actives, noise_and_stretch, whiten
 from thinslab.engine.compiling import kernel
 from thinslab.engine.observed import Rows
@@ -24,7 +24,7 @@ def draw_dual(
     """For the factorised background, leave √b · z in wide[0], w in vectors[0] and y − Xβ in vectors[1]."""
     rank, size = data.rows.shape
     count, effects = state.used[0], scratch.small[_EFFECTS]
-    fit_actives(data, state, system, 1.0, count, scratch.small[1])
+    fit_actives(data, state, system, count, scratch.small[1])
     linalg.set_scaled(effects, -1.0, system.basis[0][rank:], count)
     for row in range(1, count + 1):
         linalg.add_scaled(effects, rng.standard_normal(), system.basis[row][rank:], count)
@@ -36,7 +36,7 @@ def draw_dual(
     dual, residual = scratch.vectors[0], scratch.vectors[1]
     for i in range(rank):
         residual[i] = math.sqrt(noise) * rng.standard_normal()
-    _shape_noise(data.hidden, scratch.vectors[1:])
+    _shape_noise(data.hidden, data, residual[:rank])
     for i in range(rank):
         dual[i] = data.response[i] - residual[i] - linalg.dot(data.rows[i], from_prior, size)
     for slot in range(count):
@@ -51,11 +51,13 @@ def draw_dual(
 
 
 @kernel
-def _shape_noise(rows: Rows | None, normals: np.ndarray) -> None:
+def _shape_noise(rows: Rows | None, data: Data, normals: np.ndarray) -> None:
     if rows is None:
         return
-    if len(rows.noise_root):
-        linalg.multiply_triangle(rows.noise_root, normals, 1)
+    if len(data.noise_shape):  # N L⁻ᵀ = L, for N = L Lᵀ
+        linalg.set_scaled(rows.vectors[0], 1.0, normals, len(normals))
+        products.times_triangle(rows.vectors, 1, rows.noise_root.lower, False)
+        products.combine_rows(normals, rows.vectors[0], data.noise_shape, len(normals), len(normals))
 
 
 @kernel
@@ -73,7 +75,7 @@ def complete(data: Data, state: State, scratch: Scratch) -> None:
     """After draw_dual under a continuous prior, turn wide[0] into the coefficients themselves."""
     rank, size = data.rows.shape
     coefficients, correction = scratch.wide[0], scratch.wide[1]
-    linalg.combine_rows(correction, scratch.vectors[0], data.rows, rank, size)
+    products.combine_rows(correction, scratch.vectors[0], data.rows, rank, size)
     for j in range(size):
         coefficients[j] += state.background[j] * correction[j]
     for slot in range(state.used[0]):

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import cholesky, elementary, linalg, products
 from thinslab.engine.compiling import formula, kernel
 from thinslab.engine.model import BULK, NOISE
 from thinslab.engine.observed import Rows, reduce_rows
@@ -24,46 +24,45 @@ def log_gain(excess: float, precision: float, score: float) -> float:
 
 
 @kernel
-def set_background_covariance(
-    matrix: np.ndarray, data: Data, gram: np.ndarray, noise: float, stretch: float
-) -> None:
-    """B = noise · (noise_shape, or I) + stretch · (gram, or X Xᵀ)."""
-    flat, rank = matrix.reshape(-1), len(matrix)
-    if len(gram):
-        linalg.set_scaled(flat, stretch, gram.reshape(-1), rank * rank)
-    else:
-        linalg.fill(flat, 0.0, rank * rank)
-    linalg.add_scaled(flat, noise, data.noise_shape.reshape(-1), data.noise_shape.size)
-    for i in range(rank):
-        matrix[i, i] += (0.0 if len(data.noise_shape) else noise) + (
-            0.0 if len(gram) else stretch * data.eigenvalues[i]
-        )
+def _set_covariance(data: Data, gram: np.ndarray, system: System, noise: float, stretch: float) -> float:
+    """Set up B = noise · (noise_shape, or I) + stretch · (gram, or X Xᵀ).
+
+    If that is diagonal, it is factorised at once and its log determinant is returned.
+    """
+    determinant, work = 0.0, system.root.work
+    for i in range(len(system.inverse_sd)):
+        variance = noise + stretch * data.eigenvalues[i]
+        system.inverse_sd[i] = 1 / math.sqrt(variance)
+        determinant += elementary.log(variance)
+    for i in range(len(work)):
+        if len(gram):
+            linalg.set_scaled(work[i], stretch, gram[i], len(work))
+        else:
+            linalg.fill(work[i], 0.0, len(work))
+            work[i, i] = stretch * data.eigenvalues[i]
+        if len(data.noise_shape):
+            linalg.add_scaled(work[i], noise, data.noise_shape[i], len(work))
+        else:
+            work[i, i] = noise + stretch * gram[i, i]
+    return determinant
 
 
 @kernel
-def factorise(data: Data, gram: np.ndarray, system: System, noise: float, stretch: float) -> float:
-    """Factorise the background; return its log determinant."""
-    if len(system.factor):
-        set_background_covariance(system.factor, data, gram, noise, stretch)
-        return linalg.cholesky(system.factor)
-    total = 0.0
-    for i in range(len(data.eigenvalues)):
-        variance = noise + stretch * data.eigenvalues[i]
-        system.inverse_sd[i] = 1 / math.sqrt(variance)
-        total += elementary.log(variance)
-    return total
+def factorise(data: Data, state: State, system: System) -> None:
+    """Prepare to whiten by the background as it stands."""
+    noise, stretch = noise_and_stretch(state)
+    _set_covariance(data, state.gram, system, noise, stretch)
+    cholesky.invert(system.root)
 
 
 @kernel
 def whiten(system: System, vectors: np.ndarray, count: int, transposed: bool) -> None:
     """v ← L⁻¹ v, or L⁻ᵀ v, for the first `count` vectors."""
-    if len(system.factor):
-        linalg.solve_triangle(system.factor, vectors, count, transposed)
-        return
+    products.times_triangle(
+        vectors, count, system.root.lower if transposed else system.root.upper, not transposed
+    )
     for row in range(count):
-        vector = vectors[row]
-        for i in range(len(system.inverse_sd)):
-            vector[i] *= system.inverse_sd[i]
+        linalg.scale_each(vectors[row], system.inverse_sd)
 
 
 @kernel
@@ -76,44 +75,64 @@ def extend_basis(basis: np.ndarray, row: int, size: int, overlaps: np.ndarray) -
     for earlier in range(1, row):
         overlaps[earlier] = linalg.dot(basis[earlier], new, size)
         linalg.add_scaled(new, -overlaps[earlier], basis[earlier], size)
-    length = linalg.dot(new, new, size)
+    length, along = linalg.dot(new, new, size), linalg.dot(basis[0], new, size)
+    linalg.add_scaled(basis[0], -along / length, new, size)
     linalg.scale(new, 1 / math.sqrt(length), size)
-    overlaps[0] = linalg.dot(basis[0], new, size)
-    linalg.add_scaled(basis[0], -overlaps[0], new, size)
+    overlaps[0] = along / math.sqrt(length)
     return length
 
 
 @kernel
-def fit_actives(
-    data: Data, state: State, system: System, stretch: float, slots: int, overlaps: np.ndarray
-) -> float:
-    """Build the basis for the factorised background; return what the actives add to the log determinant."""
-    basis, rank, count = system.basis, len(data.eigenvalues), state.used[0]
-    for row in range(count + 1):
-        linalg.fill(basis[row][rank:], 0.0, slots)
+def _list_actives(data: Data, state: State, system: System, stretch: float, slots: int) -> None:
+    basis, rank = system.basis, len(data.eigenvalues)
     linalg.set_scaled(basis[0], 1.0, data.response, rank)
-    for slot in range(count):
+    linalg.fill(basis[0][rank:], 0.0, slots)
+    for slot in range(state.used[0]):
         sd = math.sqrt(stretch * state.excess[slot])
         linalg.set_scaled(basis[slot + 1], sd, data.columns[state.members[slot]], rank)
+        linalg.fill(basis[slot + 1][rank:], 0.0, slots)
         basis[slot + 1, rank + slot] = 1.0
-    whiten(system, basis, count + 1, False)
-    linalg.set_scaled(system.whitened, 1.0, basis[0], rank)
-    total = 0.0
+
+
+@kernel
+def _orthonormalise(system: System, count: int, overlaps: np.ndarray) -> float:
+    """Returns what the whitened actives add to the log determinant."""
+    rank, determinant = len(system.whitened), 0.0
+    linalg.set_scaled(system.whitened, 1.0, system.basis[0], rank)
     for row in range(1, count + 1):
-        total += elementary.log(extend_basis(basis, row, rank + row, overlaps))
-    return total
+        determinant += elementary.log(extend_basis(system.basis, row, rank + row, overlaps))
+    return determinant
+
+
+@kernel
+def fit_actives(data: Data, state: State, system: System, slots: int, overlaps: np.ndarray) -> None:
+    """Build the basis for the factorised background, with room for `slots` actives."""
+    _list_actives(data, state, system, 1.0, slots)
+    whiten(system, system.basis, state.used[0] + 1, False)
+    _orthonormalise(system, state.used[0], overlaps)
 
 
 @kernel
 def log_likelihood(
     data: Data, state: State, system: System, noise: float, bulk: float, active: float, overlaps: np.ndarray
 ) -> float:
-    """log p(y | v), up to a constant, with the background stretched by `bulk` and the actives by `active`."""
+    """log p(y | v), up to a constant, with the background stretched by `bulk` and the actives by `active`.
+
+    It leaves the basis built, but a dense background not ready to whiten by.
+    """
+    count, work = state.used[0], system.root.work
     scale_free_rows = _follow_noise(data.hidden, data, noise)
-    determinant = factorise(data, state.gram, system, noise, bulk)
+    determinant = _set_covariance(data, state.gram, system, noise, bulk)
+    _list_actives(data, state, system, active, count)
+    if len(work):
+        linalg.transpose(work, len(work), system.basis, 0, count + 1, len(work))
+        determinant = cholesky.eliminate(work, count + 1, False)
+        linalg.transpose(system.basis, 0, work, len(work), len(work), count + 1)
+    else:
+        whiten(system, system.basis, count + 1, False)
     if determinant == math.inf:
         return -math.inf
-    determinant += fit_actives(data, state, system, active, state.used[0], overlaps)
+    determinant += _orthonormalise(system, count, overlaps)
     determinant += data.null_count * math.log(noise) + data.leftover[1]
     squares = quadratic_form(data, state, system, noise)
     return -0.5 * (determinant + (scale_free_rows * math.log(squares) if scale_free_rows else squares))

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import cholesky, elementary, linalg, products
+from thinslab.engine.cholesky import Root
 from thinslab.engine.compiling import kernel
 from thinslab.engine.model import NOISE
 from thinslab.engine.rotation import Rotation
@@ -68,13 +69,15 @@ class Rows(NamedTuple):
     known: np.ndarray  # (n,)
     values: np.ndarray  # (n,) the readings, and the current draw of each bounded value
     weights: np.ndarray  # (n,)
-    covariance: np.ndarray  # (m, m) of the estimate, over σ²
     estimate: np.ndarray  # (m,)
-    noise_root: np.ndarray  # (r, r) the Cholesky factor of noise_shape, if the noise is unequal
+    covariance: np.ndarray  # (m, m) of the estimate, over σ²
+    root: Root  # of its inverse, if the noise is unequal
+    noise_root: Root  # of noise_shape
     even_columns: np.ndarray  # (p, r) the design with that factor divided out, if the prior needs it
     even_norms: np.ndarray  # (p,)
     work: np.ndarray  # (n, m)
     spread: np.ndarray  # (m, m)
+    links: np.ndarray  # (r, m)
     vectors: np.ndarray  # (2, n)
     df: float  # 0 for normal noise
     pull: float
@@ -94,13 +97,15 @@ class Rows(NamedTuple):
             np.zeros(count) if observed.known is None else observed.known.astype(float),
             starting_values(observed),
             np.ones(count),
-            np.diag(1 / (1 + observed.pull * (np.arange(width) >= rank))),
             np.zeros(width),
-            np.zeros((side, side)),
+            np.diag(1 / (1 + observed.pull * (np.arange(width) >= rank))),
+            Root.blank(width * observed.unequal),
+            Root.blank(side),
             np.zeros((even, rank)),
             np.zeros(even),
             np.zeros((count, width)),
             np.zeros((width, width)),
+            np.zeros((rank, width)),
             np.zeros((2, count)),
             float(observed.df or 0),
             observed.pull,
@@ -128,16 +133,17 @@ def reduce_rows(
         for i in range(count):
             linalg.set_scaled(rows.work[i], math.sqrt(precisions[i]), rows.frame[i], width)
             leftover[1] -= elementary.log(precisions[i])
-        linalg.fill(rows.covariance.reshape(-1), 0.0, width * width)
-        linalg.add_outer_products(rows.covariance, 1.0, rows.work, count)
-        leftover[1] += linalg.cholesky(rows.covariance)
-        linalg.invert_from_cholesky(rows.covariance)
+        linalg.fill(rows.root.work.reshape(-1), 0.0, rows.root.work.size)
+        products.add_outer_products(rows.root.work, 1.0, rows.work, count)
+        leftover[1] += cholesky.invert(rows.root)
+        linalg.set_scaled(rows.covariance.reshape(-1), 1.0, rows.root.upper.reshape(-1), width * width)
+        products.times_triangle(rows.covariance, width, rows.root.lower, False)
         for i in range(rank):
             linalg.set_scaled(noise_shape[i], 1.0, rows.covariance[i], rank)
     linalg.fill(sums, 0.0, width)
     for i in range(count):
         linalg.add_scaled(sums, precisions[i] * rows.values[i], rows.frame[i], width)
-    linalg.combine_rows(rows.estimate, sums, rows.covariance, width, width)
+    products.combine_rows(rows.estimate, sums, rows.covariance, width, width)
     linalg.set_scaled(response, 1.0, rows.estimate, rank)
     leftover[0] = rows.pull * linalg.dot(rows.estimate[rank:], rows.estimate[rank:], width - rank)
     for i in range(count):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import elementary, linalg, products
 from thinslab.engine.compiling import formula, kernel
 from thinslab.engine.foreign import call_on_array
 from thinslab.engine.model import BULK, SLAB
@@ -37,7 +37,7 @@ def draw_variances(prior: Prior, log_scales: np.ndarray, out: np.ndarray, size: 
 
 @kernel
 def forget_background(state: State) -> None:
-    """Start again from an empty background: cheaper than updating once most variances have changed."""
+    """Start again from an empty background, which clears the rounding errors of its updates."""
     linalg.fill(state.background, 0.0, len(state.background))
     linalg.fill(state.gram.reshape(-1), 0.0, state.gram.size)
 
@@ -48,36 +48,32 @@ def split(state: State, scratch: Scratch, threshold: float, soft: bool, seed: in
 
     A hard split takes v > threshold. A soft one takes each with probability 1 − exp(−v / threshold).
     """
-    wanted, size, count = scratch.wide[0], len(state.variances), 0
+    wanted, size = scratch.wide[0], len(state.variances)
     for j in range(size):
         bar = -threshold * elementary.log(elementary.uniform_at(seed, j)) if soft else threshold
         wanted[j] = 0.0 if state.variances[j] > bar else state.variances[j]
-    for j in range(size):
-        if wanted[j] != state.variances[j]:
-            if count == MOST_ACTIVE:
-                linalg.set_scaled(wanted, 1.0, state.variances, size)
-                state.used[0] = 0
-                return False
-            state.members[count], state.excess[count] = j, state.variances[j]
-            count += 1
-    state.used[0] = count
-    return True
+    count = linalg.list_above(scratch.listed, state.variances, wanted, size)
+    if count > MOST_ACTIVE:
+        linalg.set_scaled(wanted, 1.0, state.variances, size)
+    state.used[0] = count if count <= MOST_ACTIVE else 0
+    for slot, j in enumerate(scratch.listed[: state.used[0]]):
+        state.members[slot], state.excess[slot] = j, state.variances[j]
+    return count <= MOST_ACTIVE
 
 
 @kernel
 def set_background(data: Data, state: State, scratch: Scratch) -> None:
     """Make scratch.wide[0] the background, touching the Gram matrix only for variances that change."""
     wanted, size, rank = scratch.wide[0], len(state.variances), len(state.gram)
-    for sign in (1.0, -1.0):
-        held = 0
-        for j in range(size):
-            change = sign * (wanted[j] - state.background[j])
-            if change > 0:
-                linalg.set_scaled(scratch.vectors[held], math.sqrt(change), data.columns[j], rank)
-                held += 1
-            if held == linalg.TILE or (held > 0 and j == size - 1):
-                linalg.add_outer_products(state.gram, sign, scratch.vectors, held)
-                held = 0
+    for sign, larger, smaller in ((1.0, wanted, state.background), (-1.0, state.background, wanted)):
+        count = linalg.list_above(scratch.listed, larger, smaller, size)
+        for first in range(0, count, products.TILE):
+            tile = scratch.listed[first : min(first + products.TILE, count)]
+            for place, j in enumerate(tile):
+                linalg.set_scaled(
+                    scratch.vectors[place], math.sqrt(larger[j] - smaller[j]), data.columns[j], rank
+                )
+            products.add_outer_products(state.gram, sign, scratch.vectors, len(tile))
     linalg.set_scaled(state.background, 1.0, wanted, size)
 
 

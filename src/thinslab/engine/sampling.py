@@ -23,7 +23,6 @@ _PILOT_SWEEPS, _SETTLING_SWEEPS = 50, 50
 _FIRST_DRAWS, _MOST_DRAWS = 2000, 4000  # over all chains; longer runs are thinned
 # A continuous prior keeps fewer draws of very many predictors.
 _MOST_VARIANCES, _FEWEST_DRAWS = 50_000_000, 1000
-_CONTINUOUS_THINNING = 3  # their sweeps are cheap and alike, and each kept draw holds p variances
 
 
 @dataclass(frozen=True)
@@ -67,10 +66,9 @@ def sample(
     with progress_bar("Sampling") as report, Threads(n_jobs, report) as run:
         warm_up(team, subsets, run)
         team = team[:chains]
-        thin = _CONTINUOUS_THINNING if prior.law else 1
         if draws is not None:
-            return _gather(team, run(team, draws, thin, False))
-        return _until_converged(team, run, thin)
+            return _gather(team, run(team, draws, 1, False))
+        return _until_converged(team, run)
 
 
 def warm_up(team: Sequence[Chain], subsets: Sequence[Subset], run: Threads) -> None:
@@ -114,7 +112,7 @@ def _stayed_apart(modes: Modes, pilots: Sequence[Draws]) -> bool:
 
 def _gather(team: Sequence[Chain], kept: Sequence[Draws]) -> Run:
     sweeps = int(team[0].tuning.sweeps)
-    inclusion, means = np.mean([chain.sums / [[chain.tuning.scans], [sweeps]] for chain in team], axis=0)
+    inclusion, means = np.mean([chain.sums for chain in team], axis=0) / sweeps
     draws = Draws.join(kept)
     coefficients = draws.coefficients(team[0].data.rows, watched_predictors(inclusion, means))
     watched = np.column_stack([draws.log_scales, coefficients - coefficients[0]]).astype(np.float32)
@@ -126,8 +124,8 @@ def _most_sweeps(chain: Chain) -> int:
     return int(np.clip(1e11 / chain.cost, 4000, 96000))
 
 
-def _until_converged(team: Sequence[Chain], run: Threads, thin: int) -> Run:
-    cap = _most_sweeps(team[0])
+def _until_converged(team: Sequence[Chain], run: Threads) -> Run:
+    cap, thin = _most_sweeps(team[0]), 1
     most = (
         np.clip(_MOST_VARIANCES // team[0].size, _FEWEST_DRAWS, _MOST_DRAWS)
         if team[0].continuous

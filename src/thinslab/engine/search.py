@@ -3,12 +3,13 @@
 It only guides proposals, so its rough scores cannot bias the posterior.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from thinslab.engine import linalg
+from thinslab.engine import linalg, products
 from thinslab.engine.compiling import entry_point
 from thinslab.engine.state import Data
 
@@ -31,7 +32,7 @@ def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset
     size, width = data.rows.shape[1], min(_WORK // data.rows.size, _WIDEST)
     found = _beam(data, noise_floor, _NARROW)
     score, members = max(found)
-    explains_all = _fit(data, members).residual_sd < 0.12 * _fit(data, ()).residual_sd
+    explains_all = least_squares(data, members).residual_sd < 0.12 * least_squares(data, ()).residual_sd
     if size > _NARROW and width > _NARROW and not (explains_all and score > found[0][0] + 12):
         found += _beam(data, noise_floor, width)
     if len(members) > LARGEST // 2 or not explains_all:
@@ -43,10 +44,10 @@ def promising_subsets(data: Data, noise_floor: float, count: int) -> list[Subset
         )
         if members and distinct and len(chosen) < count - 1:
             chosen.append(members)
-    return [_fit(data, members) for members in [*chosen[:1], (), *chosen[1:]]]
+    return [least_squares(data, members) for members in [*chosen[:1], (), *chosen[1:]]]
 
 
-def _fit(data: Data, members: tuple[int, ...]) -> Subset:
+def least_squares(data: Data, members: tuple[int, ...]) -> Subset:
     design, response = data.columns[list(members)].T, data.response
     effects = np.linalg.lstsq(design, response)[0]
     squares = np.sum((response - design @ effects) ** 2) + data.leftover[0]
@@ -61,6 +62,23 @@ def _log_evidence(squares: float, count: int, rows: int, size: int) -> float:
     return (
         math.lgamma(shape) - shape * math.log(squares / 2) - count * 0.5 * math.log(rows * 0.6) - log_subsets
     )
+
+
+def pruned(data: Data, members: np.ndarray) -> tuple[int, ...]:
+    """Without the members that do not earn their place, which ordinary moves try as they go. One always stays."""
+    rows, size = len(data.response) + data.null_count, data.rows.shape[1]
+
+    def evidence(subset: tuple[int, ...]) -> float:
+        squares = least_squares(data, subset).residual_sd ** 2 * (rows - len(subset))
+        return _log_evidence(squares, len(subset), rows, size)
+
+    kept = tuple(members.tolist())
+    while len(kept) > 1:
+        best = max([kept, *itertools.combinations(kept, len(kept) - 1)], key=evidence)
+        if best == kept:
+            break
+        kept = best
+    return kept
 
 
 def _unexplained(data: Data, noise_floor: float) -> float:
@@ -161,7 +179,7 @@ def _extend(
     axes, residuals, lengths, overlaps = short[0], short[1], long[0], long[1]
     linalg.set_scaled(residuals[0], 1.0, response, rank)
     linalg.set_scaled(lengths[0], 1.0, norms, size)
-    linalg.combine_rows(overlaps[0], response, rows, rank, size)
+    products.combine_rows(overlaps[0], response, rows, rank, size)
     for path in range(first, len(paths)):
         if held + size > len(codes):
             return path, held
@@ -177,19 +195,23 @@ def _extend(
             explained = linalg.dot(axis, residuals[level], rank)
             linalg.set_scaled(residuals[level + 1], 1.0, residuals[level], rank)
             linalg.add_scaled(residuals[level + 1], -explained, axis, rank)
-            linalg.combine_rows(along, axis, rows, rank, size)
-            for j in range(size):
-                lengths[level + 1, j] = lengths[level, j] - along[j] * along[j]
-            for j in range(size):
-                overlaps[level + 1, j] = overlaps[level, j] - explained * along[j]
+            products.combine_rows(along, axis, rows, rank, size)
+            linalg.set_scaled(lengths[level + 1], 1.0, lengths[level], size)
+            linalg.add_squares(lengths[level + 1], -1.0, along, size)
+            linalg.set_scaled(overlaps[level + 1], 1.0, overlaps[level], size)
+            linalg.add_scaled(overlaps[level + 1], -explained, along, size)
         before, length, overlap = (
             linalg.dot(residuals[count], residuals[count], rank),
             lengths[count],
             overlaps[count],
         )
         needed = max(before - bar, 1e-9 * before)
-        for j in range(size):
-            if overlap[j] * overlap[j] > needed * length[j] and length[j] > 1e-9 * norms[j]:
-                codes[held], squares[held] = path * size + j, before - overlap[j] * overlap[j] / length[j]
+        gains, bars, listed = lengths[count + 1], overlaps[count + 1], codes[held:]
+        linalg.set_scaled(bars, needed, length, size)
+        linalg.set_scaled(gains, 1.0, overlap, size)
+        linalg.scale_each(gains, overlap[:size])
+        for j in listed[: linalg.list_above(listed, gains, bars, size)]:
+            if length[j] > 1e-9 * norms[j]:
+                codes[held], squares[held] = path * size + j, before - gains[j] / length[j]
                 held += 1
     return len(paths), held

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thinslab.engine.linalg import TILE
+from thinslab.engine.cholesky import Root
 from thinslab.engine.observed import Rows
+from thinslab.engine.packs import padded
+from thinslab.engine.products import TILE
 
 # Directions in which the scales move; moves/scales.py explains them.
-ALONG_NOISE, ALONG_BULK, ALONG_SPLIT, ALONG_SIGNAL, ALONG_SLAB, ALONG_SLAB_ALONE = range(6)
-EMPTY = -1  # a slot that holds no predictor
+ALONG_NOISE, ALONG_BULK, ALONG_TOTAL, ALONG_SPLIT, ALONG_SIGNAL, ALONG_SLAB, ALONG_SLAB_ALONE = range(7)
+EMPTY = -1  # a slot that holds no predictor, or a place in a schedule that holds no step
 
 
 class Data(NamedTuple):
@@ -69,17 +71,15 @@ class State(NamedTuple):
 class System(NamedTuple):
     """A factorisation of the covariance of y; collapsed.py explains it."""
 
-    factor: np.ndarray  # (r, r) the Cholesky factor L of a dense background
+    root: Root  # of a dense background, B = L Lᵀ
     inverse_sd: np.ndarray  # (r,) L⁻¹ of a diagonal one
     basis: np.ndarray  # (K + 1, r + K) the residual, then an orthonormal basis of the actives
     whitened: np.ndarray  # (r,) L⁻¹ y
 
     @classmethod
     def blank(cls, rank: int, capacity: int, dense: bool) -> "System":
-        side = rank if dense else 0
-        return cls(
-            np.zeros((side, side)), np.zeros(rank), np.zeros((capacity + 1, rank + capacity)), np.zeros(rank)
-        )
+        side, basis = rank if dense else 0, padded(capacity + 1, rank + capacity)
+        return cls(Root.blank(side, capacity + 1), np.zeros(rank - side), basis, np.zeros(rank))
 
 
 class Scratch(NamedTuple):
@@ -88,20 +88,17 @@ class Scratch(NamedTuple):
     wide: np.ndarray  # (5, p + K)
     cross: np.ndarray  # (K + 1, p) each row of the basis times the whitened design
     vectors: np.ndarray  # (max(K + 1, TILE), r)
-    square: np.ndarray  # (r, r)
     small: np.ndarray  # (4, max(K + 1, 8))
-    order: np.ndarray  # (K,)
+    listed: np.ndarray  # (p + K,) of slots or predictors
 
     @classmethod
-    def blank(cls, rank: int, size: int, capacity: int, dense: bool) -> "Scratch":
-        side = rank if dense else 0
+    def blank(cls, rank: int, size: int, capacity: int) -> "Scratch":
         return cls(
-            np.zeros((5, size + capacity)),
-            np.empty((capacity + 1, size)),
-            np.zeros((max(capacity + 1, TILE), rank)),
-            np.zeros((side, side)),
+            padded(5, size + capacity),
+            padded(capacity + 1, size),
+            padded(max(capacity + 1, TILE), rank),
             np.zeros((4, max(capacity + 1, 8))),
-            np.zeros(capacity, np.int64),
+            np.zeros(size + capacity, np.int64),
         )
 
 
@@ -133,7 +130,7 @@ class Output(NamedTuple):
     effects: np.ndarray
 
     @classmethod
-    def blank(cls, draws: int, rank: int, widths: list[int], capacity: int) -> "Output":
+    def blank(cls, draws: int, rank: int, widths: list[int], actives: int) -> "Output":
         backgrounds, values, weights = (np.empty((draws, width), np.float32) for width in widths)
         return cls(
             np.empty((draws, 3)),
@@ -143,7 +140,7 @@ class Output(NamedTuple):
             values,
             weights,
             np.zeros(draws + 1, np.int64),
-            np.empty(draws * capacity, np.int64),
-            np.empty(draws * capacity),
-            np.empty(draws * capacity),
+            np.empty(actives, np.int64),
+            np.empty(actives),
+            np.empty(actives),
         )

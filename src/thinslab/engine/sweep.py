@@ -1,22 +1,24 @@
 """The order of the moves."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from thinslab.engine import coefficients, elementary, linalg
-from thinslab.engine.collapsed import factorise, noise_and_stretch
+from thinslab.engine import coefficients, elementary
+from thinslab.engine.collapsed import factorise
 from thinslab.engine.compiling import entry_point
 from thinslab.engine.moves.jump import jump
 from thinslab.engine.moves.refresh import refresh_given_residual
 from thinslab.engine.moves.rows import reduce_hidden, refresh_rows, settle_rows
 from thinslab.engine.moves.scales import move_scales
-from thinslab.engine.moves.slots import MEAN, scan_slots
+from thinslab.engine.moves.slots import scan_slots
 from thinslab.engine.partition import forget_background, split_softly, split_with_hidden
 from thinslab.engine.state import Data, Modes, Output, Prior, Scratch, State, System
 from thinslab.engine.tuning import adapt
 
 _SOFT_RANGE = 4.0
+_WHOLE_EVERY = 4  # faint variances are most of the work and hardly matter, so they sit out the other sweeps
 
 
 @entry_point
@@ -39,30 +41,26 @@ def run_sweeps(
     kept = 0
     if tuning.sweeps == 0:
         reduce_hidden(data.hidden, data, state)
-    while kept < len(output.seeds) and state.used[0] <= tuning.room and not tuning.stop:
-        labelled = True
-        if prior.continuous:
+    while kept < len(output.seeds) and not tuning.stop:
+        if state.used[0] > tuning.room or output.starts[kept] + len(state.members) > len(output.members):
+            break
+        if len(modes.members) and (tuning.adapting or tuning.sweeps % tuning.jump_every == 0):
+            if prior.continuous:
+                split_softly(data, state, scratch, tuning.soft_least, rng)
+            jump(data, prior, state, candidate, system, scratch, modes, tuning, rng)
+        likelihood = math.nan
+        for directions in schedule:
             # No one threshold suits every posterior, and steps under different ones complement each other.
             tuning.soft = tuning.soft_least * _SOFT_RANGE ** rng.random()
-            forget_background(state)
-            labelled = split_softly(data, state, scratch, tuning.soft, rng)
-        if len(modes.members) and (tuning.adapting or tuning.sweeps % tuning.jump_every == 0):
-            moved = jump(data, prior, state, candidate, system, scratch, modes, tuning, rng)
-            if moved and prior.continuous:
-                labelled = split_softly(data, state, scratch, tuning.soft, rng)
-        if labelled:
-            move_scales(data, prior, state, system, scratch, tuning, schedule, steps, rng)
+            if not prior.continuous or split_softly(data, state, scratch, tuning.soft, rng):
+                likelihood = move_scales(
+                    data, prior, state, system, scratch, tuning, directions, steps, likelihood, rng
+                )
         settle_rows(data.hidden, data, state, system, scratch, rng)
 
-        scanning = tuning.adapting or tuning.sweeps % tuning.scan_every == 0
-        if scanning and prior.continuous:
-            labelled = split_with_hidden(data, prior, state, scratch, tuning.hard, rng)
-        noise, stretch = noise_and_stretch(state)
-        factorise(data, state.gram, system, noise, stretch)
-        if scanning:
-            rate = tuning.empty_slots if labelled else 0.0
-            scan_slots(data, prior, state, system, scratch, tuning, rate, sums, rng)
-            tuning.scans += 1
+        labelled = not prior.continuous or split_with_hidden(data, prior, state, scratch, tuning.hard, rng)
+        factorise(data, state, system)
+        scan_slots(data, prior, state, system, scratch, tuning, tuning.empty_slots * labelled, sums, rng)
         if tuning.adapting:
             adapt(prior, state, scratch, tuning)
         refresh_rows(data.hidden, data, state, system, scratch, tuning.row_scans, rng)
@@ -76,7 +74,8 @@ def run_sweeps(
             kept += 1
         if prior.continuous:
             coefficients.complete(data, state, scratch)
-            if not scanning:
-                linalg.add_scaled(sums[MEAN], 1.0, scratch.wide[0], len(state.variances))
-            refresh_given_residual(data, prior, state, scratch, rng)
+            whole = tuning.sweeps % _WHOLE_EVERY == 0
+            refresh_given_residual(data, prior, state, scratch, 0.0 if whole else tuning.faint, rng)
+            if whole:
+                forget_background(state)
     return kept

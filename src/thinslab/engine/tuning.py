@@ -15,6 +15,8 @@ from thinslab.engine.state import (
     ALONG_SLAB,
     ALONG_SLAB_ALONE,
     ALONG_SPLIT,
+    ALONG_TOTAL,
+    EMPTY,
     Data,
     Prior,
     Scratch,
@@ -26,12 +28,10 @@ _TUNING = np.dtype(
         ("adapting", bool),
         ("stop", bool),  # set from another thread
         ("sweeps", int),  # made since warm-up ended
-        ("scans", int),  # of the slots, among them
         ("thin", int),
         ("room", int),  # the most actives that the arrays can serve
         ("jumps", int),  # tried at a time
         ("jump_every", int),
-        ("scan_every", int),
         ("row_scans", int),
         ("empty_slots", float),  # their mean number
         ("typical_count", float),
@@ -39,17 +39,26 @@ _TUNING = np.dtype(
         ("soft", float),  # the threshold for this sweep's scale steps
         ("soft_least", float),
         ("soft_level", float),
+        ("faint", float),  # the threshold below which variances are seldom refreshed
     ],
     align=True,
 )
-_HARD_LEVEL, _FEWEST_HARD, _MOST_HARD, _MOST_SOFT = 3.0, 2, 16.0, 24.0
+_HARD_LEVEL, _FAINT_LEVEL = 3.0, 0.03
+_FEWEST_HARD, _MOST_HARD, _MOST_SOFT = 2, 16.0, 24.0
+_LONG_ROUND = (ALONG_BULK, ALONG_SPLIT, ALONG_BULK, ALONG_NOISE, ALONG_SIGNAL, ALONG_SLAB)
+_SHORT_ROUNDS = (
+    (ALONG_BULK, ALONG_SPLIT, ALONG_SLAB),
+    (ALONG_BULK, ALONG_NOISE, ALONG_SLAB_ALONE),
+    (ALONG_BULK, ALONG_SPLIT, ALONG_SIGNAL),
+    (ALONG_BULK, ALONG_TOTAL, EMPTY),
+)
 
 
 def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
     rank, size = data.rows.shape
     tuning = np.zeros(1, _TUNING).view(np.recarray)[0]
     tuning.jumps, tuning.jump_every = (1, 12) if continuous else (2, 1)
-    tuning.scan_every, tuning.empty_slots = 1, float(has_slots)
+    tuning.empty_slots = float(has_slots)
     tuning.hard = tuning.soft_least = 0.01
     # More rows pin the background's total more tightly, so more variances must be left out of it.
     tuning.soft_level = min(max(16000 / rank**2, 2.0), 40.0)
@@ -59,22 +68,30 @@ def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
 
 
 def scale_schedule(data: Data, scales: Sequence[Scale], continuous: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The directions in which a sweep steps the scales, and a first step for every direction."""
+    """The directions in which a sweep steps the scales, a row for each round, and every direction's first step.
+
+    Continuous variances are labelled afresh before each round, so their rounds are short.
+    """
     noise, bulk, slab = (scale.learnt for scale in scales)
-    round_of_steps = [
-        (ALONG_BULK, bulk),
-        (ALONG_SPLIT, noise and bulk),
-        (ALONG_BULK, bulk),
-        (ALONG_NOISE, noise),
-        (ALONG_SIGNAL, bulk and slab and data.hidden is not None and data.hidden.binary),
-        (ALONG_SLAB, slab),
-        (ALONG_SLAB_ALONE, slab and continuous),
-    ]
+    usable = {
+        ALONG_NOISE: noise,
+        ALONG_BULK: bulk,
+        ALONG_TOTAL: noise and bulk,
+        ALONG_SPLIT: noise and bulk,
+        ALONG_SIGNAL: bulk and slab and data.hidden is not None and data.hidden.binary,
+        ALONG_SLAB: slab,
+        ALONG_SLAB_ALONE: slab,
+    }
     # A dense background is factorised at each step, which is cheap only beside a pass over many predictors.
     rank, size = data.rows.shape
-    rounds = min(1 + size // (15 * rank), 3) if continuous or len(data.noise_shape) else 3
-    schedule = [direction for direction, learnt in round_of_steps if learnt] * rounds
-    return np.array(schedule, np.int64), np.where(np.arange(ALONG_SLAB_ALONE + 1) == ALONG_SPLIT, 1.5, 0.4)
+    breadth = size // (12 * rank)
+    rounds: Sequence[Sequence[int]]
+    if continuous:
+        rounds = [_SHORT_ROUNDS[place % len(_SHORT_ROUNDS)] for place in range(min(3 + breadth, 10))]
+    else:
+        rounds = [_LONG_ROUND] * (min(1 + breadth, 3) if len(data.noise_shape) else 3)
+    schedule = [[direction if usable.get(direction) else EMPTY for direction in row] for row in rounds]
+    return np.array(schedule, np.int64), np.where(np.arange(len(usable)) == ALONG_SPLIT, 1.5, 0.4)
 
 
 @kernel
@@ -93,19 +110,19 @@ def adapt(prior: Prior, state: State, scratch: Scratch, tuning: Any) -> None:
     """After a scan. Thresholds follow 1 / S, the variance at which one predictor starts to show."""
     tuning.typical_count += 0.1 * (state.used[0] - tuning.typical_count)
     if tuning.empty_slots > 0:
-        tuning.empty_slots = (0.5 if prior.continuous else 1.0) + 0.3 * tuning.typical_count
+        tuning.empty_slots = (1.5 if prior.continuous else 1.0) + 0.3 * tuning.typical_count
     if prior.continuous:
-        tuning.scan_every = 1 + int(12 / (tuning.typical_count + 1))
         total = 0.0
         for j in range(len(state.variances)):
             total += abs(scratch.wide[PRECISIONS, j])
         visible = len(state.variances) / total
+        tuning.faint = _FAINT_LEVEL * visible
         tuning.soft_least = _steer(
             tuning.soft_least, tuning.soft_level * visible, state.variances, _MOST_SOFT
         )
         # Under a thin-tailed prior none may show, yet the largest still mix slowly without the slots.
         wanted = (
-            0.5 * tuning.hard
+            0.6 * tuning.hard
             if state.used[0] < min(_FEWEST_HARD, len(state.variances) // 2)
             else min(_HARD_LEVEL * visible, 2 * tuning.hard)
         )

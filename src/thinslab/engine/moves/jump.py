@@ -115,20 +115,19 @@ def jump(
     modes: Modes,
     tuning: Any,
     rng: np.random.Generator,
-) -> bool:
-    """Try a few jumps; true if the state moved. Continuous variances must then be split again."""
-    current, moved = _log_weight(data, prior, state, system, scratch, modes), False
+) -> None:
+    """Try a few jumps. Continuous variances must have been split softly."""
+    current = _log_weight(data, prior, state, system, scratch, modes)
     for _ in range(tuning.jumps):
         if not _propose(prior, candidate, modes, scratch.small[0], rng):
             continue
         if prior.continuous:
             forget_background(candidate)
-            split_softly(data, candidate, scratch, tuning.soft, rng)
+            split_softly(data, candidate, scratch, tuning.soft_least, rng)
         weight = _log_weight(data, prior, candidate, system, scratch, modes)
         if elementary.accept(rng, weight - current):
-            current, moved = weight, True
+            current = weight
             _copy(state, candidate)
-    return moved
 
 
 @kernel

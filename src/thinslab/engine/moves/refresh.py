@@ -64,15 +64,16 @@ def _propose_nearby(
 
 @kernel
 def refresh_given_residual(
-    data: Data, prior: Prior, state: State, scratch: Scratch, rng: np.random.Generator
+    data: Data, prior: Prior, state: State, scratch: Scratch, least: float, rng: np.random.Generator
 ) -> None:
     """Propose every variance from the prior, with its coefficient, given the other coefficients; O(r) each.
 
-    It starts from the coefficients and residual that coefficients.complete leaves in the scratch space.
+    A step between two variances below `least` is skipped. It starts from the coefficients and residual that
+    coefficients.complete leaves in the scratch space.
     """
     size, rank, noise = len(state.variances), len(state.gram), math.exp(2 * state.log_scales[NOISE])
     wide, variances, residual = scratch.wide, state.variances, scratch.vectors[1]
-    coefficients, proposals, bars, normals, afters = wide[0], wide[1], wide[2], wide[3], wide[4]
+    coefficients, proposals, bars, normals, levels = wide[0], wide[1], wide[2], wide[3], wide[4]
     columns, norms = even_out(data.hidden, data, scratch.vectors[1:])
     cell = scratch.small[0]
     far, near = (
@@ -84,16 +85,20 @@ def refresh_given_residual(
     else:
         draw_variances(prior, state.log_scales, proposals, size, elementary.new_seed(rng))
         linalg.fill(bars, 0.0, size)
+    for j in range(size):
+        normals[j], levels[j] = max(variances[j], proposals[j]), least
+    count = linalg.list_above(scratch.listed, normals, levels, size)
+    # The random numbers are drawn first, in loops that vectorise.
     bar_seed, normal_seed = elementary.new_seed(rng), elementary.new_seed(rng)
-    # Whatever does not depend on the residual is worked out first, in loops that vectorise.
-    for j in range(size):
-        spreads = (noise + proposals[j] * norms[j]) / (noise + variances[j] * norms[j])
-        bars[j] += elementary.log(spreads * elementary.uniform_at(bar_seed, j) ** 2)
-    for j in range(size):
-        afters[j] = proposals[j] / (noise + proposals[j] * norms[j])
-        normals[j] = math.sqrt(noise * afters[j]) * elementary.normal_at(normal_seed, j)
-    for j in range(size):
+    for place in range(count):
+        levels[place] = 2 * elementary.log(elementary.uniform_at(bar_seed, place))
+    for place in range(count):
+        normals[place] = elementary.normal_at(normal_seed, place)
+    for place, j in enumerate(scratch.listed[:count]):
+        old, new = 1 / (noise + variances[j] * norms[j]), 1 / (noise + proposals[j] * norms[j])
+        bar, after = bars[j] + levels[place] + elementary.log(old / new), proposals[j] * new
         overlap = linalg.dot(columns[j], residual, rank) + norms[j] * coefficients[j]
-        if (afters[j] - variances[j] / (noise + variances[j] * norms[j])) * overlap**2 > noise * bars[j]:
+        if (after - variances[j] * old) * overlap**2 > noise * bar:
             variances[j] = proposals[j]
-            linalg.add_scaled(residual, coefficients[j] - afters[j] * overlap - normals[j], columns[j], rank)
+            drawn = after * overlap + math.sqrt(noise * after) * normals[place]
+            linalg.add_scaled(residual, coefficients[j] - drawn, columns[j], rank)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import cholesky, elementary, linalg, products
 from thinslab.engine.collapsed import (
     factorise,
     fit_actives,
@@ -66,13 +66,14 @@ def _signal_posterior(rows: Rows, system: System, count: int, noise: float) -> N
     for i in range(width):
         linalg.set_scaled(links[i], 1.0, spread[i], rank)
     whiten(system, links, width, False)
-    for i in range(width):
-        rows.estimate[i] -= linalg.dot(links[i], system.basis[0], rank)
-    linalg.add_inner_products(spread, -1.0, links, rank)
-    for row in range(1, count + 1):
-        for i in range(width):
-            overlaps[i] = linalg.dot(links[i], system.basis[row], rank)
-        linalg.add_outer_products(spread, 1.0, rows.vectors, 1)
+    linalg.transpose(rows.links, 0, links, 0, width, rank)
+    products.add_outer_products(spread, -1.0, rows.links, rank)
+    for row in range(count + 1):
+        products.combine_rows(overlaps, system.basis[row], rows.links, rank, width)
+        if row == 0:
+            linalg.add_scaled(rows.estimate, -1.0, overlaps, width)
+        else:
+            products.add_outer_products(spread, 1.0, rows.vectors, 1)
     linalg.mirror(spread)
 
 
@@ -89,22 +90,25 @@ def refresh_rows(
     """Given the factorised background, update every row, and leave the background factorised."""
     if rows is None:
         return
-    (count, width), (noise, stretch) = rows.frame.shape, noise_and_stretch(state)
-    fit_actives(data, state, system, 1.0, state.used[0], scratch.small[1])
+    (count, width), noise = rows.frame.shape, noise_and_stretch(state)[0]
+    fit_actives(data, state, system, state.used[0], scratch.small[1])
     _signal_posterior(rows, system, state.used[0], noise)
-    gains = rows.work
+    gains, remainders, rests = rows.work, rows.vectors[0], rows.vectors[1]
     for scan in range(1 if rows.df else scans):
         for i in range(count):
             if rows.sides[i] == 0 and rows.df == 0:
                 continue
+            own = noise * rows.weights[i] + rows.known[i]
             if scan == 0:
-                linalg.combine_rows(gains[i], rows.frame[i], rows.spread, width, width)
-            own, signal = noise * rows.weights[i] + rows.known[i], linalg.dot(gains[i], rows.frame[i], width)
-            remainder = 1 - signal / own
+                products.combine_rows(gains[i], rows.frame[i], rows.spread, width, width)
+                signal = linalg.dot(gains[i], rows.frame[i], width)
+                remainders[i] = 1 - signal / own
+                rests[i] = abs(signal) / remainders[i] + rows.known[i]
+            remainder, rest = remainders[i], rests[i]
             if remainder < 1e-10:  # an unshrunk term fits this row alone, so it tells nothing
                 continue
             surprise = (rows.values[i] - linalg.dot(rows.frame[i], rows.estimate, width)) / remainder
-            mean, rest = rows.values[i] - surprise, abs(signal) / remainder + rows.known[i]
+            mean = rows.values[i] - surprise
             if rows.sides[i] != 0:
                 sd = rows.sides[i] * math.sqrt(rest + noise * rows.weights[i])
                 rows.values[i] = mean + sd * _normal_above((rows.bounds[i] - mean) / sd, rng)
@@ -121,12 +125,10 @@ def refresh_rows(
                 for j in range(width):
                     linalg.add_scaled(rows.spread[j], change * gains[i, j], gains[i], width)
     reduce_hidden(rows, data, state)
-    factorise(data, state.gram, system, noise, stretch)
-    if len(data.noise_shape):
-        linalg.set_scaled(
-            rows.noise_root.reshape(-1), 1.0, data.noise_shape.reshape(-1), rows.noise_root.size
-        )
-        linalg.cholesky(rows.noise_root)
+    factorise(data, state, system)
+    for i in range(len(data.noise_shape)):
+        linalg.set_scaled(rows.noise_root.work[i], 1.0, data.noise_shape[i], len(data.noise_shape))
+    cholesky.invert(rows.noise_root)
 
 
 @kernel
@@ -161,8 +163,8 @@ def even_out(rows: Rows | None, data: Data, residual: np.ndarray) -> tuple[np.nd
     if size == 0:
         return data.columns, data.norms
     linalg.set_scaled(rows.even_columns.reshape(-1), 1.0, data.columns.reshape(-1), size * rank)
-    linalg.solve_triangle(rows.noise_root, rows.even_columns, size, False)
-    linalg.solve_triangle(rows.noise_root, residual, 1, False)
+    products.times_triangle(rows.even_columns, size, rows.noise_root.upper, True)
+    products.times_triangle(residual, 1, rows.noise_root.upper, True)
     for j in range(size):
         rows.even_norms[j] = linalg.dot(rows.even_columns[j], rows.even_columns[j], rank)
     return rows.even_columns, rows.even_norms

@@ -1,7 +1,7 @@
 """Metropolis steps on the noise, bulk and slab scales, with the coefficients integrated out.
 
 The background variances move with the bulk scale and the active ones with the slab scale. Noise and bulk
-explain the same scatter, so there is also a step that holds their total and changes its split. Binary rows fix the
+explain the same scatter, so there are also steps on their total and on its split. Binary rows fix the
 ratio of bulk to slab better than either, so there the two also step together, as the signal.
 """
 
@@ -21,6 +21,8 @@ from thinslab.engine.state import (
     ALONG_SIGNAL,
     ALONG_SLAB,
     ALONG_SPLIT,
+    ALONG_TOTAL,
+    EMPTY,
     Data,
     Prior,
     Scratch,
@@ -62,8 +64,8 @@ def slab_excess(prior: Prior, log_scales: np.ndarray) -> float:
 @kernel
 def _step(position: np.ndarray, direction: int, size: float, reach: float) -> None:
     """Move by `size`. `reach` is the mean variance that the background adds to a row, per bulk²."""
-    noise = size if direction == ALONG_NOISE else 0.0
-    bulk = size if direction in (ALONG_BULK, ALONG_SIGNAL) else 0.0
+    noise = size if direction in (ALONG_NOISE, ALONG_TOTAL) else 0.0
+    bulk = size if direction in (ALONG_BULK, ALONG_TOTAL, ALONG_SIGNAL) else 0.0
     if direction == ALONG_SPLIT:
         odds = reach * math.exp(2 * (position[BULK] - position[NOISE]))
         noise = 0.5 * math.log((1 + odds) / (1 + odds * math.exp(2 * size)))
@@ -98,29 +100,35 @@ def move_scales(
     system: System,
     scratch: Scratch,
     tuning: Any,
-    schedule: np.ndarray,
+    directions: np.ndarray,
     steps: np.ndarray,
+    likelihood: float,
     rng: np.random.Generator,
-) -> None:
-    """One step along each direction of `schedule`. Continuous variances must have been split softly."""
+) -> float:
+    """One step along each of the directions. Continuous variances must have been split softly.
+
+    It takes the state's log-likelihood, or NaN if that is not known, and returns the new state's.
+    """
     rank, small, small_count, small_sum, reach = len(data.eigenvalues), scratch.wide[0], 0, 0.0, 0.0
     for i in range(rank):
         reach += (state.gram[i, i] if prior.continuous else data.eigenvalues[i]) / (rank + data.null_count)
     if prior.continuous:
         reach *= math.exp(-2 * state.log_scales[BULK])
-        for variance in state.background:
-            small[small_count] = variance
-            small_count += variance > 0
-            small_sum += variance
+        small_sum = linalg.add_up(state.background)
+        for j in range(0 if prior.scale_family else len(state.background)):
+            small[small_count] = state.background[j]
+            small_count += state.background[j] > 0
     else:
         linalg.fill(state.excess, 1.0, state.used[0])
 
     position, proposal, current = scratch.small[0], scratch.small[1], -math.inf
     linalg.fill(position, 0.0, _POSITION)
     linalg.set_scaled(position, 1.0, state.log_scales, len(state.log_scales))
-    for turn in range(-1, len(schedule)):  # turn −1 evaluates the starting point
+    for turn in range(-1, len(directions)):  # turn −1 evaluates the starting point
         linalg.set_scaled(proposal, 1.0, position, _POSITION)
-        direction = schedule[turn] if turn >= 0 else ALONG_NOISE
+        direction = directions[turn] if turn >= 0 else ALONG_NOISE
+        if direction == EMPTY:
+            continue
         if turn >= 0:
             # Steps of nearly one length mix faster than normal ones, which are often too short to matter.
             size = abs(1 + 0.35 * rng.standard_normal())
@@ -128,14 +136,16 @@ def move_scales(
         target = log_scale_prior(prior, proposal)
         if prior.continuous and target > -math.inf:
             target += _log_variance_prior(prior, state, proposal, small[:small_count], small_sum, tuning.soft)
-        if target > -math.inf:
+        proposed = likelihood
+        if target > -math.inf and (turn >= 0 or math.isnan(likelihood)):
             bulk = math.exp(2 * proposal[_BACKGROUND if prior.continuous else BULK])
             active = math.exp(2 * proposal[_ACTIVE]) if prior.continuous else slab_excess(prior, proposal)
             noise = math.exp(2 * proposal[NOISE])
-            target += log_likelihood(data, state, system, noise, bulk, active, scratch.small[2])
+            proposed = log_likelihood(data, state, system, noise, bulk, active, scratch.small[2])
+        target += proposed
         accepted = turn < 0 or elementary.accept(rng, target - current)
         if accepted:
-            position, proposal, current = proposal, position, target
+            position, proposal, current, likelihood = proposal, position, target, proposed
         else:  # a guided walk: keep going until refused, then turn round
             steps[direction] = -steps[direction]
         if turn >= 0 and tuning.adapting:
@@ -153,3 +163,4 @@ def move_scales(
             state.variances[state.members[slot]] = state.excess[slot]
     else:
         linalg.fill(state.excess, slab_excess(prior, state.log_scales), state.used[0])
+    return likelihood

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from thinslab.engine import elementary, linalg
+from thinslab.engine import elementary, linalg, products
 from thinslab.engine.collapsed import extend_basis, fit_actives, noise_and_stretch, whiten
 from thinslab.engine.compiling import kernel
 from thinslab.engine.moves.refresh import walk_variance
@@ -20,6 +20,7 @@ from thinslab.engine.state import EMPTY, Data, Prior, Scratch, State, System
 
 INCLUSION, MEAN = 0, 1  # rows of the running sums
 PRECISIONS, _VACANT, _WEIGHTS, _SHIFTS, _SPARE = range(5)  # rows of scratch.wide
+_BLOCK = 64  # weights that are summed at a time in the search for the chosen one
 
 
 @kernel
@@ -27,58 +28,35 @@ def _score_predictors(data: Data, system: System, scratch: Scratch, count: int) 
     """Fill scratch.cross, whose first row is every Q_j, and the precisions S_j, in one pass over the design."""
     rank, size = data.rows.shape
     precisions = scratch.wide[PRECISIONS]
-    linalg.fill(precisions, 0.0, size)
-    if len(system.factor):
-        linalg.set_scaled(scratch.square.reshape(-1), 1.0, system.factor.reshape(-1), rank * rank)
-        linalg.invert_triangle(scratch.square)
-        for start in range(0, size, linalg.TILE):
-            held = min(linalg.TILE, size - start)
-            linalg.set_scaled(scratch.vectors.reshape(-1), 1.0, data.columns[start:].reshape(-1), held * rank)
-            linalg.multiply_triangle(scratch.square, scratch.vectors, held)
-            for j in range(held):
-                precisions[start + j] = linalg.dot(scratch.vectors[j], scratch.vectors[j], rank)
+    if len(system.root.work):
+        products.squared_lengths(precisions, system.root.lower, data.rows, scratch.vectors)
+    else:
+        linalg.fill(precisions, 0.0, size)
     for row in range(count + 1):
         linalg.set_scaled(scratch.vectors[row], 1.0, system.basis[row], rank)
     whiten(system, scratch.vectors, count + 1, True)
-    for row in range(count + 1):
-        linalg.fill(scratch.cross[row], 0.0, size)
-    for start in range(0, size, 2 * linalg.TILE):
-        held = min(2 * linalg.TILE, size - start)
-        for first in range(0, rank, 4):  # a few rows at a time stay in the fastest cache for every vector
-            last = min(first + 4, rank)
-            for i in range(first, first if len(system.factor) else last):
-                _add_squares(precisions[start:], system.inverse_sd[i] ** 2, data.rows[i][start:], held)
-            for row in range(count + 1):
-                linalg.add_rows(
-                    scratch.cross[row][start:], scratch.vectors[row], data.rows, first, last, start, held
-                )
+    products.multiply(scratch.cross, scratch.vectors, count + 1, data.rows, precisions, system.inverse_sd)
     for row in range(1, count + 1):
-        _add_squares(precisions, -1.0, scratch.cross[row], size)
-
-
-@kernel
-def _add_squares(target: np.ndarray, factor: float, source: np.ndarray, size: int) -> None:
-    for j in range(size):
-        target[j] += factor * source[j] * source[j]
+        linalg.add_squares(precisions, -1.0, scratch.cross[row], size)
 
 
 @kernel
 def _reflect(matrix: np.ndarray, mirror: np.ndarray, count: int, size: int, spare: np.ndarray) -> None:
     """Apply I − m mᵀ to rows 1 … count."""
-    linalg.combine_rows(spare, mirror, matrix[1:], count, size)
+    products.combine_rows(spare, mirror, matrix[1:], count, size)
     for row in range(count):
         linalg.add_scaled(matrix[row + 1], -mirror[row], spare, size)
 
 
 @kernel
-def _release(system: System, scratch: Scratch, slot: int, count: int, width: int) -> None:
+def _release(state: State, system: System, scratch: Scratch, slot: int, count: int, width: int) -> None:
     """Take a slot's predictor out of the model.
 
     A reflection of the basis gathers the slot's own coordinate into the last row, which is then dropped.
     Unlike a downdate, this only ever adds to a precision.
     """
     basis, cross, mirror = system.basis, scratch.cross, scratch.small[1]
-    rank, size = len(system.whitened), cross.shape[1]
+    rank, size = len(system.whitened), len(state.variances)
     for row in range(count):
         mirror[row] = basis[row + 1, rank + slot]
     mirror[count - 1] += math.copysign(math.sqrt(linalg.dot(mirror, mirror, count)), mirror[count - 1])
@@ -88,7 +66,7 @@ def _release(system: System, scratch: Scratch, slot: int, count: int, width: int
     explained = linalg.dot(basis[count], system.whitened, rank)
     linalg.add_scaled(basis[0], explained, basis[count], width)
     linalg.add_scaled(cross[0], explained, cross[count], size)
-    _add_squares(scratch.wide[PRECISIONS], 1.0, cross[count], size)
+    linalg.add_squares(scratch.wide[PRECISIONS], 1.0, cross[count], size)
 
 
 @kernel
@@ -120,9 +98,9 @@ def _occupy(
     else:
         linalg.set_scaled(scratch.vectors[0], 1.0, basis[row], rank)
         whiten(system, scratch.vectors, 1, True)
-        linalg.combine_rows(cross[row], scratch.vectors[0], data.rows, rank, size)
+        products.combine_rows(cross[row], scratch.vectors[0], data.rows, rank, size)
     linalg.add_scaled(cross[0], -overlaps[0], cross[row], size)
-    _add_squares(scratch.wide[PRECISIONS], -1.0, cross[row], size)
+    linalg.add_squares(scratch.wide[PRECISIONS], -1.0, cross[row], size)
 
 
 @kernel
@@ -152,8 +130,8 @@ def _choose(
         means[j] += weights[j] * shifts[j] / total
 
     remaining = level * total
-    for start in range(0, size, linalg.TILE):
-        stop = min(start + linalg.TILE, size)
+    for start in range(0, size, _BLOCK):
+        stop = min(start + _BLOCK, size)
         block = linalg.dot(weights[start:], vacant[start:], stop - start)
         if remaining >= block:
             remaining -= block
@@ -204,18 +182,18 @@ def scan_slots(
     """Visit every slot once; `rate` is the mean number of empty ones. The background must be factorised."""
     rank, size = data.rows.shape
     count, cell, vacant = state.used[0], scratch.small[0], scratch.wide[_VACANT]
-    slots = _open_slots(state, scratch.order, rate, rng)
-    fit_actives(data, state, system, 1.0, slots, scratch.small[1])
+    slots = _open_slots(state, scratch.listed, rate, rng)
+    fit_actives(data, state, system, slots, scratch.small[1])
     _score_predictors(data, system, scratch, count)
     linalg.fill(vacant, 1.0, size)
     for slot in range(count):
         vacant[state.members[slot]] = 0.0
     log_tail = map_one(prior.log_tails, tuning.hard, state.log_scales, cell) if prior.continuous else 0.0
 
-    for slot in scratch.order[:slots]:
+    for slot in scratch.listed[:slots]:
         old = state.members[slot]
         if old != EMPTY:
-            _release(system, scratch, slot, count, rank + slots)
+            _release(state, system, scratch, slot, count, rank + slots)
             vacant[old], count = 1.0, count - 1
         if not prior.continuous:
             variance = slab_excess(prior, state.log_scales)
