@@ -14,9 +14,10 @@ from thinslab.lab.trials import Outcome
 
 Scenario = StatedEffects | PosteriorSoFar
 
-_BATCH = 10  # replicates in a task
+_BATCH = 5  # replicates in a task
 _SCOUTS = 20  # replicates that find the right order of size
 _SWEEPS = 300  # about, in a replicate
+_STEPS = 8  # about, in a search
 _CLOSE = 0.05  # the search ends when its two sizes differ by this share
 _MOST_ROWS, _MOST_CELLS = 1024, 4_000_000
 
@@ -31,7 +32,8 @@ class PowerStudy:
     n_jobs: int | None
     outcomes: dict[tuple[int, int], Outcome] = field(default_factory=dict)  # by size and replicate
 
-    def simulate(self, sizes: list[int], replicates: int) -> None:
+    def simulate(self, sizes: list[int], replicates: int, steps: int = 1) -> None:
+        """`steps` is about how many such calls will share the cost of starting processes."""
         batches = [range(start, min(start + _BATCH, replicates)) for start in range(0, replicates, _BATCH)]
         todo = [
             (size, batch) for size in sizes for batch in batches if (size, batch[-1]) not in self.outcomes
@@ -42,11 +44,11 @@ class PowerStudy:
         )
         tasks = [(self.scenario, self.seed, size, batch) for size, batch in todo]
         title = f"Simulating n = {', '.join(str(self.scenario.measured + size) for size in sizes)}"
-        for done in run_tasks(_replicates, tasks, title, self.n_jobs, _SWEEPS * work):
+        for done in run_tasks(_replicates, tasks, title, self.n_jobs, steps * _SWEEPS * work):
             self.outcomes |= done
 
     def power(self, size: int, replicates: int) -> float:
-        self.simulate([size], replicates)
+        self.simulate([size], replicates, _STEPS)
         return float(np.mean([self.outcomes[size, replicate].power for replicate in range(replicates)]))
 
     def search(self, wanted: float) -> None:

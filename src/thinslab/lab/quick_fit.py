@@ -14,7 +14,7 @@ from thinslab import fitting
 from thinslab.engine.chain import Chain, rotated_data
 from thinslab.engine.draws import Draws
 from thinslab.engine.sampling import Run, warm_up
-from thinslab.engine.search import LARGEST, Subset
+from thinslab.engine.search import LARGEST, Subset, least_squares, pruned
 from thinslab.engine.state import Data
 from thinslab.engine.threads import Threads
 from thinslab.posterior.design import Design
@@ -35,21 +35,24 @@ def quick_posterior(
     """`strong` holds the true effects. Unless they are easy to find, this is an ordinary fit, cut short."""
     if settings.prior.has_indicator and response.observed.plain:
         data = rotated_data(design.rotation, response.observed)
-        if subset := _found_stepwise(data, np.flatnonzero(np.isin(design.selectable, strong))):
+        wanted = np.flatnonzero(np.isin(design.selectable, strong))
+        if 0 < len(wanted) <= min(len(data.response) - 1, LARGEST) and (
+            subset := _found_stepwise(data, pruned(data, wanted))
+        ):
             rng = fitting.generator(settings.random_state)
             noise = resolve_noise(settings.noise_sd, settings.noise_floor, response.unit)
-            run = _run_from(partial(Chain, data, None, noise, settings.prior.resolve(context), rng), subset)
+            new_chain = partial(Chain, data, None, noise, settings.prior.resolve(context), rng)
+            run = _run_from(new_chain, subset, wanted)
             return fitting.posterior_from(run, design, response, settings.prior, context, rng)
     short = replace(settings, chains=_CHAINS, draws=_DRAWS, n_jobs=1)
     return fitting.sample_posterior(design, response, short, context)
 
 
-def _found_stepwise(data: Data, members: np.ndarray) -> Subset | None:
+def _found_stepwise(data: Data, members: tuple[int, ...]) -> Subset | None:
     """Their least-squares fit, if each member in turn is among the best additions to those before."""
-    freedom = len(data.response) + data.null_count - len(members)
-    if not 0 < len(members) < min(freedom, len(data.response), LARGEST + 1):
+    if 2 * len(members) >= len(data.response) + data.null_count:
         return None
-    columns, residual, left, paths = data.rows, data.response, members.tolist(), 1
+    columns, residual, left, paths = data.rows, data.response, list(members), 1
     while left:
         norms = np.einsum("ij,ij->j", columns, columns)
         gains = (residual @ columns) ** 2 / np.where(norms > 1e-9 * data.norms, norms, np.inf)
@@ -59,32 +62,25 @@ def _found_stepwise(data: Data, members: np.ndarray) -> Subset | None:
             return None
         axis = columns[:, best] / math.sqrt(norms[best])
         columns, residual = columns - np.outer(axis, axis @ columns), residual - axis * (axis @ residual)
-    effects = np.linalg.lstsq(data.rows[:, members], data.response)[0]
-    return Subset(members, effects, max(math.sqrt((residual @ residual + data.leftover[0]) / freedom), 1e-12))
+    return least_squares(data, members)
 
 
-def _run_from(new_chain: Callable[[], Chain], subset: Subset) -> Run:
-    """A chain that never leaves the true effects settles it. Otherwise jumps weigh them against none."""
+def _run_from(new_chain: Callable[[], Chain], subset: Subset, wanted: np.ndarray) -> Run:
+    """A chain that never leaves the subset needs no jumps. Otherwise they weigh it against no effects."""
     chain = new_chain()
     chain.start_from(subset)
     chain.run(_WARM_UP, adapting=True)
     chain.forget()
     parts = [chain.run(_SWEEPS)]
     if chain.sums[0, subset.members].min() < _SURE * _SWEEPS:
-        spread = math.sqrt(np.mean(chain.data.response**2))
         with Threads(1, lambda done, total: None) as run:
-            warm_up([chain, new_chain()], [subset, Subset(subset.members[:0], np.empty(0), spread)], run)
-        parts = _until_clear(chain, subset.members)
+            warm_up([chain, new_chain()], [subset, least_squares(chain.data, ())], run)
+        parts = [chain.run(_SWEEPS)]
+    # Go on until the least inclusion is far enough from ½ for the sweeps so far.
+    for rounds in range(1, _MOST_ROUNDS):
+        if abs(chain.sums[0, wanted].min() / (rounds * _SWEEPS) - 0.5) > 0.4 / math.sqrt(rounds):
+            break
+        parts.append(chain.run(_SWEEPS))
     draws = Draws.join(parts)
     inclusion, means = chain.sums / len(draws)
     return Run(draws, 1, np.minimum(inclusion, 1.0), means, len(draws), draws.log_scales)
-
-
-def _until_clear(chain: Chain, members: np.ndarray) -> list[Draws]:
-    """Sample in rounds, until the least inclusion is far enough from ½ for the sweeps so far."""
-    parts = []
-    for rounds in range(1, _MOST_ROUNDS + 1):
-        parts.append(chain.run(_SWEEPS))
-        if abs(chain.sums[0, members].min() / (rounds * _SWEEPS) - 0.5) > 0.4 / math.sqrt(rounds):
-            break
-    return parts
