@@ -62,8 +62,8 @@ def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
     tuning.hard = tuning.soft_least = 0.01
     # More rows pin the background's total more tightly, so more variances must be left out of it.
     tuning.soft_level = min(max(16000 / rank**2, 2.0), 40.0)
-    if data.hidden is not None:  # hidden values mix slowly, so they get about as much time as the predictors
-        tuning.row_scans = min(max(size * rank // len(data.hidden.values) // 40, 4), 150)
+    if data.hidden is not None:  # hidden values mix slowly, and a scan of them is cheap beside one of many predictors
+        tuning.row_scans = min(max(size * rank // len(data.hidden.values) // 60, 4), 40)
     return tuning
 
 

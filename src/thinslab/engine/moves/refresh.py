@@ -12,7 +12,7 @@ from thinslab.engine.moves.rows import even_out
 from thinslab.engine.partition import apply_law, draw_variances, map_one
 from thinslab.engine.state import Data, Prior, Scratch, State
 
-_WALK_STEPS = 5
+_WALK_STEPS = 3
 _WALKING = 0.4  # the share of refreshes that walk, if the prior's tail is thin
 _RARE = -2.0  # the log prior tail beyond which a variance walks
 
