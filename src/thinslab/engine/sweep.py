@@ -7,7 +7,7 @@ import numpy as np
 
 from thinslab.engine import coefficients, elementary
 from thinslab.engine.collapsed import factorise
-from thinslab.engine.compiling import entry_point
+from thinslab.engine.compiling import entry_point, kernel
 from thinslab.engine.moves.jump import jump
 from thinslab.engine.moves.refresh import refresh_given_residual
 from thinslab.engine.moves.rows import reduce_hidden, refresh_rows, settle_rows
@@ -19,6 +19,29 @@ from thinslab.engine.tuning import adapt
 
 _SOFT_RANGE = 4.0
 _WHOLE_EVERY = 4  # faint variances are most of the work and hardly matter, so they sit out the other sweeps
+
+
+@kernel
+def _move_in_rounds(
+    data: Data,
+    prior: Prior,
+    state: State,
+    system: System,
+    scratch: Scratch,
+    tuning: Any,
+    rounds: np.ndarray,
+    steps: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    likelihood = math.nan
+    for directions in rounds:
+        # No one threshold suits every posterior, and steps under different ones complement each other.
+        tuning.soft = tuning.soft_least * _SOFT_RANGE ** rng.random()
+        if not prior.continuous or split_softly(data, state, scratch, tuning.soft, rng):
+            likelihood = move_scales(
+                data, prior, state, system, scratch, tuning, directions, steps, likelihood, rng
+            )
+    settle_rows(data.hidden, data, state, system, scratch, rng)
 
 
 @entry_point
@@ -48,21 +71,18 @@ def run_sweeps(
             if prior.continuous:
                 split_softly(data, state, scratch, tuning.soft_least, rng)
             jump(data, prior, state, candidate, system, scratch, modes, tuning, rng)
-        likelihood = math.nan
-        for directions in schedule:
-            # No one threshold suits every posterior, and steps under different ones complement each other.
-            tuning.soft = tuning.soft_least * _SOFT_RANGE ** rng.random()
-            if not prior.continuous or split_softly(data, state, scratch, tuning.soft, rng):
-                likelihood = move_scales(
-                    data, prior, state, system, scratch, tuning, directions, steps, likelihood, rng
-                )
-        settle_rows(data.hidden, data, state, system, scratch, rng)
+        # Scales and variances hold each other back, so they take two turns each.
+        late = len(schedule) // 2 if prior.continuous and not tuning.adapting else 0
+        _move_in_rounds(data, prior, state, system, scratch, tuning, schedule[late:], steps, rng)
 
         labelled = not prior.continuous or split_with_hidden(data, prior, state, scratch, tuning.hard, rng)
         factorise(data, state, system)
         scan_slots(data, prior, state, system, scratch, tuning, tuning.empty_slots * labelled, sums, rng)
         if tuning.adapting:
             adapt(prior, state, scratch, tuning)
+        if late:
+            _move_in_rounds(data, prior, state, system, scratch, tuning, schedule[:late], steps, rng)
+            factorise(data, state, system)
         refresh_rows(data.hidden, data, state, system, scratch, tuning.row_scans, rng)
         tuning.sweeps += 1
 

@@ -48,8 +48,10 @@ _FEWEST_HARD, _MOST_HARD, _MOST_SOFT = 2, 16.0, 24.0
 _LONG_ROUND = (ALONG_BULK, ALONG_SPLIT, ALONG_BULK, ALONG_NOISE, ALONG_SIGNAL, ALONG_SLAB)
 _SHORT_ROUNDS = (
     (ALONG_BULK, ALONG_SPLIT, ALONG_SLAB),
-    (ALONG_BULK, ALONG_NOISE, ALONG_SLAB_ALONE),
     (ALONG_BULK, ALONG_SPLIT, ALONG_SIGNAL),
+    (ALONG_BULK, ALONG_SPLIT, ALONG_SLAB_ALONE),
+    (ALONG_BULK, ALONG_NOISE, EMPTY),
+    (ALONG_BULK, ALONG_SPLIT, ALONG_SLAB),
     (ALONG_BULK, ALONG_TOTAL, EMPTY),
 )
 
@@ -62,7 +64,9 @@ def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
     tuning.hard = tuning.soft_least = 0.01
     # More rows pin the background's total more tightly, so more variances must be left out of it.
     tuning.soft_level = min(max(16000 / rank**2, 2.0), 40.0)
-    if data.hidden is not None:  # hidden values mix slowly, and a scan of them is cheap beside one of many predictors
+    if (
+        data.hidden is not None
+    ):  # hidden values mix slowly, and a scan of them is cheap beside one of many predictors
         tuning.row_scans = min(max(size * rank // len(data.hidden.values) // 60, 4), 40)
     return tuning
 
@@ -87,7 +91,7 @@ def scale_schedule(data: Data, scales: Sequence[Scale], continuous: bool) -> tup
     breadth = size // (12 * rank)
     rounds: Sequence[Sequence[int]]
     if continuous:
-        rounds = [_SHORT_ROUNDS[place % len(_SHORT_ROUNDS)] for place in range(min(3 + breadth, 10))]
+        rounds = [_SHORT_ROUNDS[place % len(_SHORT_ROUNDS)] for place in range(min(4 + breadth, 12))]
     else:
         rounds = [_LONG_ROUND] * (min(1 + breadth, 3) if len(data.noise_shape) else 3)
     schedule = [[direction if usable.get(direction) else EMPTY for direction in row] for row in rounds]
