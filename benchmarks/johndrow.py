@@ -10,11 +10,10 @@ proposal, and the Metropolis ratio carries the priors τ ~ HalfCauchy(tau_scale)
 
 import math
 
-import numba
 import numpy as np
 
 from thinslab.engine import cholesky, elementary, linalg, products
-from thinslab.engine.compiling import OPTIONS, kernel
+from thinslab.engine.compiling import entry_point, kernel
 
 SCALE_STEPS, SLICE_STEPS = 3, 1  # the fastest of those tried; the paper takes one step on τ
 
@@ -47,7 +46,7 @@ def _log_prior(ratio, noise, tau_scale):
     )
 
 
-@numba.njit(nogil=True, **OPTIONS)
+@entry_point
 def _run(rows, columns, response, tau_scale, work, warm_up, thin, scales, coefficients, rng):
     state, local, beta, shift, gram, root, tile, solved = work
     (rank, size), (ratio, noise, step) = rows.shape, state

@@ -27,9 +27,42 @@ OPTIONS: dict[str, Any] = {
 _njit: Any = numba.njit  # its annotations do not list the options used here
 
 
+class _Linking(Compiler):
+    """A compiler whose `finish` takes the place of Numba's last optimisation, once the callees are linked in."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        library = self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
+        library.enable_object_caching()
+        library._optimize_final_module = lambda: self.finish(
+            library,
+            [
+                callee
+                for callee in library.get_defined_functions()
+                if callee.linkage != Linkage.external and "thinslab" in callee.name
+            ],
+        )
+        return super().compile_extra(function)
+
+    def finish(self, library: Any, callees: list[Any]) -> None:
+        """Leave the work to the entry points. Numba would repeat it for every caller on the way up to them."""
+        for callee in callees:
+            callee.linkage = Linkage.available_externally
+
+
+class _SelfContained(_Linking):
+    def finish(self, library: Any, callees: list[Any]) -> None:
+        """Optimise private copies of the kernels, under names that no other build can bind to."""
+        suffix = uuid.uuid4().hex[:12]
+        for callee in callees:
+            callee.linkage, callee.name = Linkage.internal, f"{callee.name}.{suffix}"
+        type(library)._optimize_final_module(library)
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """A compiled function that only other compiled functions call."""
-    compiled = _njit(**OPTIONS | options, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    compiled = _njit(
+        **OPTIONS | options, pipeline_class=_Linking, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )(function)
     # Numba would compile it afresh for each constant that it is called with.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda given, named: resolve([*map(numba.types.unliteral, given)], named)
@@ -41,29 +74,6 @@ def formula(function: Function) -> Function:
     return kernel(function, forceinline=True, fastmath={"contract"})
 
 
-class _SelfContained(Compiler):
-    """Compiles an entry point with private copies of the kernels that it calls.
-
-    Otherwise a process that has just compiled binds to the kernels' earlier builds, which round differently
-    from the cached ones, and the first run of a seed would not quite match the second.
-    """
-
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        library = self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
-        library.enable_object_caching()
-        suffix = uuid.uuid4().hex[:12]
-
-        def privatise_and_optimise() -> None:
-            for callee in library.get_defined_functions():
-                if callee.linkage == Linkage.linkonce_odr and "thinslab" in callee.name:
-                    # Under its old name, code that is loaded later could bind to the private copy.
-                    callee.linkage, callee.name = Linkage.internal, f"{callee.name}.{suffix}"
-            type(library)._optimize_final_module(library)
-
-        library._optimize_final_module = privatise_and_optimise
-        return super().compile_extra(function)
-
-
 def entry_point(function: Function) -> Function:
     """A kernel that Python calls. It releases the GIL and is cached on disk."""
     return _njit(cache=True, nogil=True, pipeline_class=_SelfContained, no_cfunc_wrapper=True, **OPTIONS)(
@@ -73,7 +83,9 @@ def entry_point(function: Function) -> Function:
 
 def callback(function: Callable[..., Any], signature: str) -> Any:
     """A cached C function, which the engine calls by address without being compiled again."""
-    return numba.cfunc(signature, cache=True, **OPTIONS)(_keyed_on_sources(function))
+    return numba.cfunc(signature, cache=True, pipeline_class=_SelfContained, **OPTIONS)(
+        _keyed_on_sources(function)
+    )
 
 
 def _keyed_on_sources(function: Function) -> Function:
@@ -89,7 +101,7 @@ def _engine_sources() -> bytes:
 
 
 class _CompileNotice(event.Listener):
-    """Says once why the first run is slow."""
+    """Says once why a run is slow to start."""
 
     def __init__(self) -> None:
         self.unsaid = threading.Lock()
@@ -98,7 +110,7 @@ class _CompileNotice(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""
         if module.startswith("thinslab.") and self.unsaid.acquire(blocking=False):
             print(
-                "thinslab: compiling the sampler. This happens once; later runs start at once.",
+                "thinslab: compiling a part of the sampler. It is kept, so later runs start at once.",
                 file=sys.stderr,
             )
 

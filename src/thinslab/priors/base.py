@@ -47,7 +47,6 @@ class Prior(ABC):
     def resolve(self, context: Context) -> VariancePrior:
         """Fill in the defaults, in the sampler's units."""
 
-    @abstractmethod
     def hyperparameters(
         self,
         context: Context,
@@ -57,6 +56,7 @@ class Prior(ABC):
         rng: np.random.Generator,
     ) -> dict[str, np.ndarray]:
         """Draws by argument name, from those of the two scales (in the user's units) and the count."""
+        return {"scale": bulk}
 
     def rate(self, context: Context) -> float | Distribution:
         """The prior chance that a predictor is drawn from the slab."""

@@ -44,13 +44,3 @@ class Laplace(Prior):
         default = HalfCauchy(math.sqrt(0.25 / context.predictors)).as_scale(1.0)
         law = VarianceLaw(_quantiles, _log_tails, _log_density, scale_family=True)
         return VariancePrior(resolve_scale(self.scale, context.unit, default), Scale.fixed(math.inf), law)
-
-    def hyperparameters(
-        self,
-        context: Context,
-        bulk: np.ndarray,
-        slab: np.ndarray,
-        counts: np.ndarray,
-        rng: np.random.Generator,
-    ) -> dict[str, np.ndarray]:
-        return {"scale": bulk}

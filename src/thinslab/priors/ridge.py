@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from thinslab.engine.model import Scale, VariancePrior
 from thinslab.priors.base import Context, Prior
 from thinslab.priors.distributions import HalfCauchy, Hyperparameter, check_hyperparameter, resolve_scale
@@ -22,13 +20,3 @@ class Ridge(Prior):
     def resolve(self, context: Context) -> VariancePrior:
         default = HalfCauchy(math.sqrt(0.5 / context.predictors)).as_scale(1.0)
         return VariancePrior(resolve_scale(self.scale, context.unit, default), Scale.fixed(math.inf))
-
-    def hyperparameters(
-        self,
-        context: Context,
-        bulk: np.ndarray,
-        slab: np.ndarray,
-        counts: np.ndarray,
-        rng: np.random.Generator,
-    ) -> dict[str, np.ndarray]:
-        return {"scale": bulk}
