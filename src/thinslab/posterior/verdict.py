@@ -10,7 +10,7 @@ from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.readings import Predicted
 from thinslab.tables.names import counted, listed
 
-_CLEAR_GAIN = 1.3  # standard errors
+CLEAR_GAIN = 1.3  # standard errors by which held-out errors must beat the mean's
 
 
 def convergence_note(diagnostics: Diagnostics) -> str:
@@ -74,7 +74,7 @@ def nothing_found_note(posterior: Posterior, predicted: Predicted) -> list[str]:
     leverage = np.sum(design.rotation.unshrunk**2, axis=1)
     plain_errors = design.rotation.residualise(target) / np.maximum(1 - leverage, 1e-9)
     gains = (plain_errors**2 - errors**2)[leverage < 0.999]
-    if gains.mean() * math.sqrt(len(gains)) <= _CLEAR_GAIN * gains.std():
+    if gains.mean() * math.sqrt(len(gains)) <= CLEAR_GAIN * gains.std():
         return [
             f"No predictor stands out, and together they predict held-out rows no better than the mean. In "
             f"these {counted(len(target), 'row')} the target cannot be told from noise."

@@ -6,10 +6,10 @@ from thinslab.posterior.leave_one_out import LeaveOneOut
 from thinslab.posterior.posterior import Posterior
 from thinslab.posterior.scoring import standard_error
 from thinslab.posterior.sets import CredibleSet, CredibleSets
+from thinslab.posterior.verdict import CLEAR_GAIN
 from thinslab.report.phrases import effect_scale, number
 
 _HEADLINE_LEAD = 0.8
-_CLEAR_GAIN = 1.3  # standard errors, as in the notes of a fit
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def predicts(loo: LeaveOneOut) -> bool:
     """Whether held-out rows are predicted clearly better than by the mean."""
     scale = loo.baseline_rmse or 1.0
     gains = (loo.baseline_errors / scale) ** 2 - (loo.errors / scale) ** 2
-    return bool(gains.mean() > _CLEAR_GAIN * standard_error(gains))
+    return bool(gains.mean() > CLEAR_GAIN * standard_error(gains))
 
 
 def prediction(loo: LeaveOneOut) -> str:
