@@ -55,7 +55,7 @@ class Chain:
             np.array(self.scales, float),
             np.concatenate([log_set_prior, np.full(self.size + 2 - len(log_set_prior), -np.inf)]),
             self.continuous,
-            law is not None and law.scale_family,
+            law is not None and law.scale_family and prior.slab.low == math.inf,
             prior.slab_is_whole,
             *(law.addresses() if law else (0, 0, 0)),
         )

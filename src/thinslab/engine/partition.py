@@ -42,16 +42,23 @@ def forget_background(state: State) -> None:
     linalg.fill(state.gram.reshape(-1), 0.0, state.gram.size)
 
 
+@formula
+def unbounded(variance: float, ceiling: float) -> float:
+    """What labels go by. A small variance right under the slab's would block every step on the scales."""
+    return variance / max(1 - variance / ceiling, 1e-300)
+
+
 @kernel
 def split(state: State, scratch: Scratch, threshold: float, soft: bool, seed: int) -> bool:
     """List the actives, and put the background that this implies in scratch.wide[0]. False if too many.
 
-    A hard split takes v > threshold. A soft one takes each with probability 1 − exp(−v / threshold).
+    A hard split takes v > threshold. A soft one takes each with probability 1 − exp(−unbounded(v) / threshold).
     """
     wanted, size = scratch.wide[0], len(state.variances)
+    ceiling = math.exp(2 * state.log_scales[SLAB]) if soft else math.inf
     for j in range(size):
         bar = -threshold * elementary.log(elementary.uniform_at(seed, j)) if soft else threshold
-        wanted[j] = 0.0 if state.variances[j] > bar else state.variances[j]
+        wanted[j] = 0.0 if unbounded(state.variances[j], ceiling) > bar else state.variances[j]
     count = linalg.list_above(scratch.listed, state.variances, wanted, size)
     if count > MOST_ACTIVE:
         linalg.set_scaled(wanted, 1.0, state.variances, size)

@@ -94,7 +94,8 @@ def scale_schedule(data: Data, scales: Sequence[Scale], continuous: bool) -> tup
         rounds = [_SHORT_ROUNDS[place % len(_SHORT_ROUNDS)] for place in range(min(4 + breadth, 12))]
     else:
         rounds = [_LONG_ROUND] * (min(1 + breadth, 3) if len(data.noise_shape) else 3)
-    schedule = [[direction if usable.get(direction) else EMPTY for direction in row] for row in rounds]
+    stand_ins = {ALONG_SPLIT: ALONG_NOISE} if noise and continuous else {}
+    schedule = [[each if usable.get(each) else stand_ins.get(each, EMPTY) for each in row] for row in rounds]
     return np.array(schedule, np.int64), np.where(np.arange(len(usable)) == ALONG_SPLIT, 1.5, 0.4)
 
 

@@ -14,7 +14,7 @@ from thinslab.engine import elementary, linalg
 from thinslab.engine.collapsed import log_likelihood
 from thinslab.engine.compiling import formula, kernel
 from thinslab.engine.model import BULK, NOISE, SLAB
-from thinslab.engine.partition import apply_law
+from thinslab.engine.partition import apply_law, unbounded
 from thinslab.engine.state import (
     ALONG_BULK,
     ALONG_NOISE,
@@ -84,12 +84,16 @@ def _log_variance_prior(
     """The density of the stretched variances, and the chance that they would be labelled as they are."""
     background, active = math.exp(2 * position[_BACKGROUND]), math.exp(2 * position[_ACTIVE])
     total = apply_law(prior.log_density, state.excess, state.used[0], active, position)
+    ceiling, small_sum = math.exp(2 * position[SLAB]), background * small_sum
     if not prior.scale_family:
         total += apply_law(prior.log_density, small, len(small), background, position)
+        small_sum = 0.0
+        for j in range(len(small)):
+            small_sum += unbounded(background * small[j], ceiling)
     chance = 1.0
     for slot in range(state.used[0]):
-        chance *= 1 - elementary.exp(-active * state.excess[slot] / threshold)
-    return total + math.log(chance) - background * small_sum / threshold
+        chance *= 1 - elementary.exp(-unbounded(active * state.excess[slot], ceiling) / threshold)
+    return total + math.log(chance) - small_sum / threshold
 
 
 @kernel
