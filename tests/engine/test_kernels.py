@@ -11,7 +11,7 @@ import pytest
 from thinslab.engine import cholesky, linalg, products
 from thinslab.engine.packs import padded
 
-SIZES = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 19, 31, 33, 50, 101]
+SIZES = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 19, 31, 33, 50, 101, 135]
 
 
 def callable_from_python(kernel):
