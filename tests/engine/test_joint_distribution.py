@@ -143,6 +143,7 @@ def drift(prior_name, likelihood="normal", shape=(6, 9), sampler=Chain):
         chain = sampler(rotated_data(rotation, observed), hidden, noise_prior, variances, rng)
         chain.modes, chain.tuning.soft_least, chain.tuning.hard = modes, 0.15, 0.2
         chain.tuning.faint, chain.tuning.jump_every = 0.05, 3
+        chain.tuning.sticky[:3], chain.tuning.sticky_count = [1, 0, 2], 3
         chain.steps *= rng.choice([-1, 1], len(chain.steps))  # the walk's direction is part of its state
         chain.place(scales, np.flatnonzero(active), variance)
         draw = chain.run(1, thin=SWEEPS)

@@ -13,7 +13,7 @@ from thinslab.engine.rotation import Rotation
 from thinslab.engine.search import Subset
 from thinslab.engine.state import Data, Modes, Output, Prior, Scratch, State, System
 from thinslab.engine.sweep import run_sweeps
-from thinslab.engine.tuning import initial_tuning, scale_schedule
+from thinslab.engine.tuning import choose_sticky, initial_tuning, scale_schedule
 from thinslab.errors import InputError
 
 _MOST_ROOM = 1000  # actives of a spike and slab; the cost of a sweep grows as their cube
@@ -152,5 +152,7 @@ class Chain:
 
     def forget(self) -> None:
         """End warm-up."""
+        if self.continuous:
+            choose_sticky(self.tuning, self.sums)
         self.sums[:] = 0.0
         self.tuning.sweeps = 0

@@ -9,7 +9,7 @@ from thinslab.engine import coefficients, elementary
 from thinslab.engine.collapsed import factorise
 from thinslab.engine.compiling import entry_point, kernel
 from thinslab.engine.moves.jump import jump
-from thinslab.engine.moves.refresh import refresh_given_residual
+from thinslab.engine.moves.refresh import refresh_given_residual, refresh_sticky
 from thinslab.engine.moves.rows import reduce_hidden, refresh_rows, settle_rows
 from thinslab.engine.moves.scales import move_scales
 from thinslab.engine.moves.slots import scan_slots
@@ -81,6 +81,7 @@ def run_sweeps(
         if tuning.adapting:
             adapt(prior, state, scratch, tuning)
         if late:
+            refresh_sticky(data, prior, state, system, scratch, tuning.sticky[: tuning.sticky_count], rng)
             _move_in_rounds(data, prior, state, system, scratch, tuning, schedule[:late], steps, rng)
             factorise(data, state, system)
         refresh_rows(data.hidden, data, state, system, scratch, tuning.row_scans, rng)

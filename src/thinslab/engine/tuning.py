@@ -7,7 +7,7 @@ import numpy as np
 
 from thinslab.engine.compiling import kernel
 from thinslab.engine.model import Scale
-from thinslab.engine.moves.slots import PRECISIONS
+from thinslab.engine.moves.slots import INCLUSION, MEAN, PRECISIONS
 from thinslab.engine.state import (
     ALONG_BULK,
     ALONG_NOISE,
@@ -33,6 +33,8 @@ _TUNING = np.dtype(
         ("jumps", int),  # tried at a time
         ("jump_every", int),
         ("row_scans", int),
+        ("sticky", int, (4,)),  # predictors that matter, yet are often too small for the slots
+        ("sticky_count", int),
         ("empty_slots", float),  # their mean number
         ("typical_count", float),
         ("hard", float),  # the threshold for the slots
@@ -97,6 +99,13 @@ def scale_schedule(data: Data, scales: Sequence[Scale], continuous: bool) -> tup
     stand_ins = {ALONG_SPLIT: ALONG_NOISE} if noise and continuous else {}
     schedule = [[each if usable.get(each) else stand_ins.get(each, EMPTY) for each in row] for row in rounds]
     return np.array(schedule, np.int64), np.where(np.arange(len(usable)) == ALONG_SPLIT, 1.5, 0.4)
+
+
+def choose_sticky(tuning: Any, sums: np.ndarray) -> None:
+    """From the running sums of warm-up."""
+    promise = sums[MEAN] ** 2 * (tuning.sweeps - sums[INCLUSION])
+    chosen = np.argsort(-promise)[: len(tuning.sticky)]
+    tuning.sticky[: len(chosen)], tuning.sticky_count = chosen, len(chosen)
 
 
 @kernel

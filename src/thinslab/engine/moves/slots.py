@@ -207,7 +207,13 @@ def scan_slots(
             else:
                 evidence = (state.background[old], abs(scratch.wide[PRECISIONS, old]), scratch.cross[0, old])
                 variance = walk_variance(
-                    prior, state.log_scales, state.variances[old], tuning.hard, evidence, cell, rng
+                    prior,
+                    state.log_scales,
+                    state.variances[old],
+                    (tuning.hard, math.inf),
+                    evidence,
+                    cell,
+                    rng,
                 )
                 state.variances[old] = state.background[old]
         new = EMPTY
