@@ -228,3 +228,14 @@ def test_bad_input_is_refused_before_sampling(change, settings, cause, monkeypat
 def test_contradictory_arguments_are_both_named(make, both):
     with pytest.raises(ts.InputError, match=both):
         make()
+
+
+@pytest.mark.parametrize("prior", [ts.SpikeSlab(), ts.Horseshoe(), ts.RegularizedHorseshoe(), ts.Laplace()])
+@pytest.mark.parametrize("shape", [(5, 1), (40, 8)])
+@pytest.mark.parametrize("noise_floor", [None, 1e-7])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_means_of_a_precise_fit_are_as_precise_as_its_draws(prior, shape, noise_floor):
+    X = np.random.default_rng(0).standard_normal(shape)
+    truth = np.array([2, 1, 0.05, 0, 0, 0, 0, 0])[: shape[1]]
+    model = ts.SparseRegressor(prior, noise_floor=noise_floor, draws=500, random_state=0).fit(X, X @ truth)
+    assert (np.abs(model.coef_ - truth) < 0.3 * model.posterior_.coef.std(axis=(0, 1))).all()

@@ -7,10 +7,11 @@ import numpy as np
 from thinslab.engine import elementary, linalg, products
 from thinslab.engine.compiling import formula, kernel
 from thinslab.engine.foreign import call_on_array
-from thinslab.engine.model import BULK, SLAB
+from thinslab.engine.model import BULK, NOISE, SLAB
 from thinslab.engine.state import Data, Prior, Scratch, State
 
 MOST_ACTIVE = 96  # beyond this a split is abandoned for the sweep, and all variances are background
+_MOST_REMOVED = 1e7  # in noise variances; subtracting more would leave rounding errors that rival the noise
 
 
 @formula
@@ -72,6 +73,11 @@ def split(state: State, scratch: Scratch, threshold: float, soft: bool, seed: in
 def set_background(data: Data, state: State, scratch: Scratch) -> None:
     """Make scratch.wide[0] the background, touching the Gram matrix only for variances that change."""
     wanted, size, rank = scratch.wide[0], len(state.variances), len(state.gram)
+    removed = 0.0
+    for j in scratch.listed[: linalg.list_above(scratch.listed, state.background, wanted, size)]:
+        removed += state.background[j] * data.norms[j]
+    if removed > _MOST_REMOVED * math.exp(2 * state.log_scales[NOISE]):
+        forget_background(state)
     for sign, larger, smaller in ((1.0, wanted, state.background), (-1.0, state.background, wanted)):
         count = linalg.list_above(scratch.listed, larger, smaller, size)
         for first in range(0, count, products.TILE):

@@ -1,4 +1,7 @@
-"""The arrays that kernels work on. Shapes use p predictors, r rotated rows and a capacity of K slots."""
+"""The arrays that kernels work on.
+
+Shapes use p predictors, r rotated rows and a capacity of K slots. Rows of working space may be padded.
+"""
 
 from typing import NamedTuple
 

@@ -38,7 +38,7 @@ _TUNING = np.dtype(
         ("empty_slots", float),  # their mean number
         ("typical_count", float),
         ("hard", float),  # the threshold for the slots
-        ("soft", float),  # the threshold for this sweep's scale steps
+        ("soft", float),  # the threshold for this round of scale steps
         ("soft_least", float),
         ("soft_level", float),
         ("faint", float),  # the threshold below which variances are seldom refreshed
@@ -66,9 +66,7 @@ def initial_tuning(data: Data, continuous: bool, has_slots: bool) -> Any:
     tuning.hard = tuning.soft_least = 0.01
     # More rows pin the background's total more tightly, so more variances must be left out of it.
     tuning.soft_level = min(max(16000 / rank**2, 2.0), 40.0)
-    if (
-        data.hidden is not None
-    ):  # hidden values mix slowly, and a scan of them is cheap beside one of many predictors
+    if data.hidden is not None:  # a scan of the rows is cheap beside one of many predictors
         tuning.row_scans = min(max(size * rank // len(data.hidden.values) // 60, 4), 40)
     return tuning
 

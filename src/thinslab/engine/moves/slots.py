@@ -2,7 +2,7 @@
 
 The actives, and a Poisson number of empty slots, are visited in random order. A slot gives up its predictor,
 then takes any vacant predictor, or none, in proportion to the posterior. The chances are added up as they
-are computed, which estimates inclusion probabilities and means far better than counting draws.
+are computed, which estimates inclusion probabilities far better than counting draws.
 """
 
 import math
@@ -19,7 +19,7 @@ from thinslab.engine.partition import map_one
 from thinslab.engine.state import EMPTY, Data, Prior, Scratch, State, System
 
 INCLUSION, MEAN = 0, 1  # rows of the running sums
-PRECISIONS, _VACANT, _WEIGHTS, _SHIFTS, _SPARE = range(5)  # rows of scratch.wide
+PRECISIONS, _VACANT, _WEIGHTS, _SPARE = range(4)  # rows of scratch.wide
 _BLOCK = 64  # weights that are summed at a time in the search for the chosen one
 
 
@@ -110,14 +110,13 @@ def _choose(
     """The predictor that takes `variance`, or EMPTY; `log_odds` are the prior's for one against none."""
     size, scores = len(background), scratch.cross[0]
     precisions, vacant = scratch.wide[PRECISIONS], scratch.wide[_VACANT]
-    weights, shifts, roots = scratch.wide[_WEIGHTS], scratch.wide[_SHIFTS], scratch.wide[_SPARE]
+    weights, roots = scratch.wide[_WEIGHTS], scratch.wide[_SPARE]
     highest = 0
     for j in range(size):
         excess = variance - background[j]
         roots[j] = vacant[j] / math.sqrt(1 + excess * abs(precisions[j]))
-        shifts[j] = excess * scores[j] * roots[j] * roots[j]
+        weights[j] = 0.5 * excess * (scores[j] * roots[j]) ** 2
     for j in range(size):
-        weights[j] = 0.5 * shifts[j] * scores[j]
         highest = max(highest, elementary.bits(weights[j]))
     peak = max(elementary.from_bits(highest), -log_odds)
     total = math.exp(-log_odds - peak)
@@ -125,9 +124,6 @@ def _choose(
         weights[j] = roots[j] * elementary.exp(weights[j] - peak)
         total += weights[j]
     linalg.add_scaled(sums[INCLUSION], 1 / total, weights, size)
-    means = sums[MEAN]
-    for j in range(size):
-        means[j] += weights[j] * shifts[j] / total
 
     remaining = level * total
     for start in range(0, size, _BLOCK):
@@ -165,6 +161,19 @@ def _close_slots(state: State, slots: int) -> None:
             state.members[count], state.excess[count] = state.members[slot], state.excess[slot]
             count += 1
     state.used[0] = count
+
+
+@kernel
+def _add_means(
+    prior: Prior, state: State, system: System, scores: np.ndarray, slots: int, means: np.ndarray
+) -> None:
+    """E[β | v]. Summing over the slots' chances instead would add a noise that a precise fit cannot hide."""
+    spike, rank = 0.0 if prior.continuous else noise_and_stretch(state)[1], len(system.whitened)
+    for j in range(len(means)):
+        means[j] += (spike + state.background[j]) * scores[j]
+    for slot in range(slots):
+        if state.members[slot] != EMPTY:
+            means[state.members[slot]] -= math.sqrt(state.excess[slot]) * system.basis[0, rank + slot]
 
 
 @kernel
@@ -224,12 +233,5 @@ def scan_slots(
             state.variances[new], state.excess[slot] = variance, variance - state.background[new]
             vacant[new], count = 0.0, count + 1
             _occupy(data, state, system, scratch, slot, count, rank + slots, new == old)
+    _add_means(prior, state, system, scratch.cross[0], slots, sums[MEAN])
     _close_slots(state, slots)
-
-    spike, means, scores = (
-        0.0 if prior.continuous else noise_and_stretch(state)[1],
-        sums[MEAN],
-        scratch.cross[0],
-    )
-    for j in range(size):
-        means[j] += (spike + state.background[j]) * scores[j]
