@@ -13,9 +13,9 @@ from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-# Two registers, so that four sums of packs keep the multipliers busy.
 _CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
 _FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
+# Two registers, so that four sums of packs keep the multipliers busy.
 WIDTH = 16 if "+avx512f" in _FEATURES else 8
 
 _PACK, _PACK_TYPE = ir.VectorType(ir.DoubleType(), WIDTH), type("Pack", (types.Opaque,), {})("Pack")
@@ -27,7 +27,7 @@ register_model(type(_PACK_TYPE))(lambda manager, kind: models.PrimitiveModel(man
 
 
 def padded(rows: int, columns: int) -> np.ndarray:
-    """Zeros, with rows lengthened so that each starts a cache line and no pack straddles two."""
+    """Zeros, with rows lengthened so that each starts a cache line."""
     stride = -(-columns // _LINE) * _LINE
     flat = np.zeros(rows * stride + _LINE)
     return flat[-flat.ctypes.data // 8 % _LINE :][: rows * stride].reshape(rows, stride)

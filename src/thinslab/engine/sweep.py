@@ -36,10 +36,10 @@ def _move_in_rounds(
     likelihood = math.nan
     for directions in rounds:
         # No one threshold suits every posterior, and steps under different ones complement each other.
-        tuning.soft = tuning.soft_least * _SOFT_RANGE ** rng.random()
-        if not prior.continuous or split_softly(data, state, scratch, tuning.soft, rng):
+        soft = tuning.soft_least * _SOFT_RANGE ** rng.random()
+        if not prior.continuous or split_softly(data, state, scratch, soft, rng):
             likelihood = move_scales(
-                data, prior, state, system, scratch, tuning, directions, steps, likelihood, rng
+                data, prior, state, system, scratch, soft, tuning.adapting, directions, steps, likelihood, rng
             )
     settle_rows(data.hidden, data, state, system, scratch, rng)
 

@@ -38,8 +38,7 @@ _TUNING = np.dtype(
         ("empty_slots", float),  # their mean number
         ("typical_count", float),
         ("hard", float),  # the threshold for the slots
-        ("soft", float),  # the threshold for this round of scale steps
-        ("soft_least", float),
+        ("soft_least", float),  # the lowest threshold for a round of scale steps
         ("soft_level", float),
         ("faint", float),  # the threshold below which variances are seldom refreshed
     ],

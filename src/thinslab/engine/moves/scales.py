@@ -6,7 +6,6 @@ ratio of bulk to slab better than either, so there the two also step together, a
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -103,13 +102,14 @@ def move_scales(
     state: State,
     system: System,
     scratch: Scratch,
-    tuning: Any,
+    threshold: float,
+    adapting: bool,
     directions: np.ndarray,
     steps: np.ndarray,
     likelihood: float,
     rng: np.random.Generator,
 ) -> float:
-    """One step along each of the directions. Continuous variances must have been split softly.
+    """One step along each of the directions. Continuous variances must have been split softly, at `threshold`.
 
     It takes the state's log-likelihood, or NaN if that is not known, and returns the new state's.
     """
@@ -139,7 +139,7 @@ def move_scales(
             _step(proposal, direction, steps[direction] * size, reach)
         target = log_scale_prior(prior, proposal)
         if prior.continuous and target > -math.inf:
-            target += _log_variance_prior(prior, state, proposal, small[:small_count], small_sum, tuning.soft)
+            target += _log_variance_prior(prior, state, proposal, small[:small_count], small_sum, threshold)
         proposed = likelihood
         if target > -math.inf and (turn >= 0 or math.isnan(likelihood)):
             bulk = math.exp(2 * proposal[_BACKGROUND if prior.continuous else BULK])
@@ -152,7 +152,7 @@ def move_scales(
             position, proposal, current, likelihood = proposal, position, target, proposed
         else:  # a guided walk: keep going until refused, then turn round
             steps[direction] = -steps[direction]
-        if turn >= 0 and tuning.adapting:
+        if turn >= 0 and adapting:
             length = abs(steps[direction]) * math.exp(0.12 * (accepted - _TARGET_ACCEPTANCE))
             steps[direction] = math.copysign(min(length, 3.0), steps[direction])
 

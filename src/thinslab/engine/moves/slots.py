@@ -128,7 +128,7 @@ def _choose(
     remaining = level * total
     for start in range(0, size, _BLOCK):
         stop = min(start + _BLOCK, size)
-        block = linalg.dot(weights[start:], vacant[start:], stop - start)
+        block = linalg.add_up(weights[start:stop])
         if remaining >= block:
             remaining -= block
             continue
